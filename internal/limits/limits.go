@@ -1,0 +1,6 @@
+// Package limits holds every bound on what an audit reads. docs/limits.md
+// lists them for users.
+package limits
+
+// JSONDepth is how deep one tool, prompt or resource may nest.
+const JSONDepth = 200
