@@ -1,0 +1,26 @@
+package report
+
+import (
+	"io"
+
+	"github.com/mcpassay/mcpassay/internal/safetext"
+)
+
+type jsonWriter struct{ out io.Writer }
+
+func newJSON(out io.Writer, _ Options) Writer { return jsonWriter{out} }
+
+func (w jsonWriter) Write(report *Report) error {
+	if report.Error == nil {
+		return safetext.WriteJSON(w.out, report)
+	}
+	return safetext.WriteJSON(w.out, struct {
+		SchemaVersion int      `json:"schema_version"`
+		Target        string   `json:"target"`
+		Name          string   `json:"name,omitempty"`
+		Config        string   `json:"config,omitempty"`
+		Error         *Problem `json:"error"`
+	}{SchemaVersion, report.Target, report.Name, report.Config, report.Error})
+}
+
+func (jsonWriter) Close() error { return nil }
