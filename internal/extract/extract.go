@@ -7,7 +7,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/declare"
 )
 
 // Input is the files of one server.
@@ -22,15 +22,6 @@ type Input struct {
 	Dependency func(ctx context.Context, name, versionRange string) (files map[string][]byte, err error)
 }
 
-// Result is what could be read. The caller sets each declaration's Side.
-type Result struct {
-	Declarations []checks.Declaration
-	// Loose holds the strings that no declaration accounts for.
-	Loose []checks.Text
-	// Gaps gives each reason that the list may be incomplete, in one short phrase.
-	Gaps []string
-}
-
 // Wanted reports whether Read may have a use for the file at that path.
 func Wanted(name string) bool {
 	return slices.Contains([]string{
@@ -42,6 +33,6 @@ func Wanted(name string) bool {
 // Read finds the declarations in the files. An error means that reading was cut
 // short: by a limit (a *limits.Error), by ctx, or by Dependency's error, which
 // it wraps. The result then still holds all that was read.
-func Read(_ context.Context, _ Input) (Result, error) {
-	return Result{Gaps: []string{"no reader knows this server's language"}}, nil
+func Read(_ context.Context, _ Input) (declare.Reading, error) {
+	return declare.Reading{Gaps: []string{"no reader knows this server's language"}}, nil
 }
