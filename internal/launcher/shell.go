@@ -1,0 +1,287 @@
+package launcher
+
+import (
+	"slices"
+	"strings"
+)
+
+// splitCommand reads a config's command, which may be a path with spaces, a
+// whole command line, or the first followed by arguments.
+func splitCommand(command string) [][]string {
+	if !absolutePath().MatchString(command) {
+		return splitScript(command)
+	}
+	// The path runs to the first word that names a program, or else to the first flag.
+	for end := range len(command) + 1 {
+		if end < len(command) && command[end] != ' ' {
+			continue
+		}
+		path, rest := command[:end], command[end:]
+		next, _, _ := strings.Cut(strings.TrimPrefix(rest, " "), " ")
+		if next == "" || next[0] == '-' || absolutePath().MatchString(next) || knownProgram().MatchString(programName(path)) {
+			steps := splitScript("program" + rest)
+			steps[0][0] = path
+			return steps
+		}
+	}
+	return nil
+}
+
+var (
+	absolutePath = lazy(`^(?:[A-Za-z]:[\\/]|[/\\]|~[/\\]|\$\{[\w:]+\}[/\\]|%\w+%[/\\])`)
+	knownProgram = lazy(`^(?:p?np[mx]|yarn|bunx?|deno|node|uvx?|pipx|py|python[\d.]*|docker|podman|env|cmd|wsl|(?:ba|z|da)?sh|pwsh|powershell|op|dotenv)$`)
+	assignment   = lazy(`^(?:\$env:)?([A-Za-z_@][\w:@]*)=(?s:(.*))$`)
+)
+
+// splitScript splits a line into commands and words as a shell would, and drops
+// redirections and comments. A backslash before a letter stays, for Windows paths.
+func splitScript(line string) [][]string {
+	var s splitter
+	for i := 0; i < len(line); i++ {
+		c, rest := line[i], line[i+1:]
+		switch {
+		case c == '\\' && strings.HasPrefix(rest, "\n"):
+			i++
+		case c == '\\' && rest != "" && strings.IndexByte(` "'&;|`, rest[0]) >= 0:
+			s.add(rest[:1])
+			i++
+		case c == '\'' || c == '"':
+			text, length := quoted(rest, c)
+			s.add(text)
+			i += length
+		case c == '$' && (strings.HasPrefix(rest, "{") || strings.HasPrefix(rest, "(")),
+			c == '<' && rest != "" && isLetter(rest[0]) && strings.Contains(rest[:min(len(rest), 60)], ">"):
+			closer := ">"
+			if c == '$' {
+				closer = map[byte]string{'{': "}", '(': ")"}[rest[0]]
+			}
+			length := strings.Index(rest, closer) + 1
+			if length == 0 {
+				length = len(rest)
+			}
+			s.add(line[i : i+1+length])
+			i += length
+		case c == '#' && !s.inWord:
+			comment, _, _ := strings.Cut(rest, "\n")
+			i += len(comment)
+		case (c == '>' || c == '<') && s.redirects(rest):
+			s.word, s.inWord, s.skipNext = s.word[:0], false, true
+			i += len(rest) - len(strings.TrimLeft(rest, ">&"))
+		case c == ' ' || c == '\t':
+			s.endWord()
+		case c == '&' && strings.HasPrefix(rest, ">"):
+			s.endWord()
+		case c == '&' && !strings.HasPrefix(rest, "&") && slices.Contains(s.word, '?'):
+			s.add("&") // within a URL's query
+		case c == '\n' || c == ';' || c == '&' || c == '|':
+			s.endStep()
+		default:
+			s.add(line[i : i+1])
+		}
+	}
+	s.endStep()
+	return s.steps
+}
+
+func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
+
+// quoted returns the text up to the closing quote, and how many bytes that took.
+func quoted(text string, quote byte) (string, int) {
+	var out []byte
+	for i := 0; i < len(text); i++ {
+		if text[i] == quote {
+			return string(out), i + 1
+		}
+		if quote == '"' && strings.HasPrefix(text[i:], `\"`) {
+			i++
+		}
+		out = append(out, text[i])
+	}
+	return string(out), len(text)
+}
+
+type splitter struct {
+	steps            [][]string
+	words            []string
+	word             []byte
+	inWord, skipNext bool
+}
+
+func (s *splitter) add(text string) { s.word, s.inWord = append(s.word, text...), true }
+
+// redirects tells "2>log" and "> log" from the range in "name>=1.0".
+func (s *splitter) redirects(rest string) bool {
+	if !s.inWord || len(s.word) == 1 && s.word[0] >= '0' && s.word[0] <= '9' {
+		return true
+	}
+	if strings.HasPrefix(rest, "/") {
+		s.endWord()
+		return true
+	}
+	return false
+}
+
+func (s *splitter) endWord() {
+	if !s.inWord {
+		return
+	}
+	if !s.skipNext {
+		s.words = append(s.words, string(s.word))
+	}
+	s.word, s.inWord, s.skipNext = s.word[:0], false, false
+}
+
+func (s *splitter) endStep() {
+	if s.endWord(); len(s.words) > 0 {
+		s.steps = append(s.steps, s.words)
+	}
+	s.words, s.skipNext = nil, false
+}
+
+// assignments notes the leading NAME=value words, and returns the rest.
+func (p *parser) assignments(words []string) []string {
+	for len(words) > 0 {
+		match := assignment().FindStringSubmatch(words[0])
+		if match == nil {
+			break
+		}
+		p.env[match[1]], words = match[2], words[1:]
+	}
+	return words
+}
+
+// setUp reports whether a step only prepares for the next, and notes what it sets.
+func (p *parser) setUp(words []string) bool {
+	switch strings.ToLower(words[0]) {
+	case "cd", "pushd", "set-location":
+		p.dir = words[len(words)-1]
+	case "export", "set":
+		p.assignments(words[1:])
+	case "source", ".", "nvm", "echo", "unset", "eval", "chcp", "sleep", "tee":
+	default:
+		return len(p.assignments(words)) == 0
+	}
+	return true
+}
+
+// wrapper reads the command inside a shell, or after a program that only sets it up.
+func (p *parser) wrapper(name string, args []string) (Launch, bool) {
+	switch name {
+	case "sh", "bash", "zsh", "dash", "ksh", "fish":
+		if i := slices.IndexFunc(args, commandFlag().MatchString); i >= 0 {
+			if _, rest := readFlags(args[i+1:], "-o"); len(rest) > 0 {
+				return p.inner(rest), true
+			}
+		}
+		return none("it runs a shell script"), true
+	case "cmd":
+		return p.after(args, "/c", "/k", "//c"), true
+	case "powershell", "pwsh":
+		if _, rest := readFlags(args, ""); len(rest) == len(args) {
+			return p.inner(args), true
+		}
+		return p.after(args, "-command", "-c"), true
+	case "env", "cross-env":
+		flags, rest := readFlags(args, "-u --unset -C --chdir -S --split-string")
+		p.changeTo(flags.get("-C", "--chdir"))
+		if line := flags.get("-S", "--split-string"); line != "" {
+			return p.script(line + " " + strings.Join(rest, " ")), true
+		}
+		return p.command(rest), true
+	case "wsl":
+		flags, rest := readFlags(args, "-d --distribution -u --user --cd --shell-type")
+		p.changeTo(flags.get("--cd"))
+		return p.inner(rest), true
+	case "exec", "call", "command", "nohup", "sudo", "corepack":
+		_, rest := readFlags(args, "-u")
+		return p.command(rest), true
+	case "op", "dotenv", "dotenv-cli", "dotenvx", "doppler", "infisical", "mise", "aws-vault", "bws", "fnm":
+		if i := slices.Index(args, "--"); i >= 0 {
+			return p.inner(args[i+1:]), true
+		}
+		_, rest := readFlags(args, "-e -f -v --env-file")
+		if len(rest) > 0 && (rest[0] == "run" || rest[0] == "exec") {
+			_, rest = readFlags(rest[1:], "-e -f --env-file --using")
+		}
+		return p.command(rest), true
+	}
+	return Launch{}, false
+}
+
+var commandFlag = lazy(`^-[a-z]*c[a-z]*$`)
+
+func (p *parser) changeTo(dir string) {
+	if dir != "" {
+		p.dir = dir
+	}
+}
+
+// after reads the command that follows one of the given switches.
+func (p *parser) after(args []string, switches ...string) Launch {
+	for i, arg := range args {
+		word, line, _ := strings.Cut(arg, " ")
+		if !slices.Contains(switches, strings.ToLower(word)) {
+			continue
+		}
+		if line != "" {
+			return p.inner(append([]string{line}, args[i+1:]...))
+		}
+		return p.inner(args[i+1:])
+	}
+	return none("it runs a shell script")
+}
+
+// inner reads a command given as one line, as separate words, or as a mix of the two.
+func (p *parser) inner(words []string) Launch {
+	if len(words) == 0 {
+		return none("the command starts no server")
+	}
+	steps := splitCommand(strings.TrimSpace(words[0]))
+	for _, word := range words[1:] {
+		if len(steps) == 0 || word == "&&" || word == "&" || word == ";" {
+			steps = append(steps, nil)
+		}
+		if word != "&&" && word != "&" && word != ";" {
+			steps[len(steps)-1] = append(steps[len(steps)-1], word)
+		}
+	}
+	return p.chain(slices.DeleteFunc(steps, func(step []string) bool { return len(step) == 0 }))
+}
+
+type flag struct{ name, value string }
+
+type flagList []flag
+
+// readFlags reads up to the first word that is neither a flag nor a flag's
+// value. valued lists, with spaces between them, the flags that take one.
+func readFlags(args []string, valued string) (flags flagList, rest []string) {
+	for len(args) > 0 && (args[0] == "" || args[0][0] == '-') {
+		name, value, joined := strings.Cut(args[0], "=")
+		if args = args[1:]; name == "--" {
+			break
+		}
+		if !joined && name != "" && len(args) > 0 && strings.Contains(" "+valued+" ", " "+name+" ") {
+			value, args = args[0], args[1:]
+		}
+		flags = append(flags, flag{name, value})
+	}
+	return flags, args
+}
+
+func (l flagList) all(names ...string) []string {
+	var values []string
+	for _, f := range l {
+		if slices.Contains(names, f.name) {
+			values = append(values, f.value)
+		}
+	}
+	return values
+}
+
+// get returns the last value, which is the one that counts.
+func (l flagList) get(names ...string) string {
+	if values := l.all(names...); len(values) > 0 {
+		return values[len(values)-1]
+	}
+	return ""
+}
