@@ -1,0 +1,137 @@
+// Package archive reads the files of an archive or a folder into memory, within
+// limits. Nothing is unpacked to disk, and no link or path leads outside.
+package archive
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/mcpassay/mcpassay/internal/limits"
+)
+
+// Options selects what is read.
+type Options struct {
+	// StripTop drops the first part of each path, as installers do.
+	StripTop bool
+	// Keep selects the files to read, by their clean slash path.
+	Keep func(name string) bool
+	// Visit, when set, gets each file in place of Contents.Files. Files over
+	// limits.ManifestBytes are then passed over.
+	Visit func(name string, data []byte)
+}
+
+// Contents is what was read. It holds all that came before an error, too.
+type Contents struct {
+	Files map[string][]byte
+	// Unfollowed names the selected links that lead to nothing that was read.
+	Unfollowed []string
+	// Top is the part that StripTop dropped, and Comment a tar's global comment.
+	Top, Comment string
+}
+
+// collector applies the options and the limits to the entries of any source.
+type collector struct {
+	Options
+	contents       Contents
+	links          []link
+	entries        int
+	unpacked, text int64
+	// skipped is the first limit that cost a file but didn't end the reading.
+	skipped error
+}
+
+type link struct{ name, target string }
+
+func newCollector(options Options) *collector {
+	return &collector{Options: options, contents: Contents{Files: map[string][]byte{}}}
+}
+
+// count admits one more entry of the given size.
+func (c *collector) count(name string, size int64) error {
+	if c.entries++; c.entries > limits.Entries {
+		return &limits.Error{What: "the number of files", Limit: fmt.Sprint(limits.Entries)}
+	}
+	if size < 0 || size > limits.UnpackedBytes-c.unpacked {
+		return &limits.Error{What: "the archive, at " + name + ",", Limit: limits.Size(limits.UnpackedBytes) + " unpacked"}
+	}
+	c.unpacked += size
+	return nil
+}
+
+// clean gives an entry's path within the archive, or "" when it points outside.
+func (c *collector) clean(raw string) string {
+	name := strings.ReplaceAll(raw, `\`, "/")
+	if c.StripTop {
+		var top string
+		if top, name, _ = strings.Cut(name, "/"); c.contents.Top == "" {
+			c.contents.Top = top
+		}
+	}
+	if name = path.Clean(strings.TrimLeft(name, "/")); name == "." || !fs.ValidPath(strings.ToValidUTF8(name, "_")) {
+		return ""
+	}
+	return name
+}
+
+// read takes a selected file. A later entry of the same name wins, as on disk.
+func (c *collector) read(name string, size int64, open func() (io.ReadCloser, error)) error {
+	switch {
+	case c.Visit != nil && size > limits.ManifestBytes:
+		return nil
+	case size > limits.FileBytes:
+		c.skip(&limits.Error{What: name, Limit: limits.Size(limits.FileBytes) + " a file"})
+		return nil
+	case c.Visit == nil && c.text+size > limits.TextBytes:
+		c.skip(&limits.Error{What: "the code and text, at " + name + ",", Limit: limits.Size(limits.TextBytes)})
+		return nil
+	}
+	file, err := open()
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	data := make([]byte, size)
+	if _, err := io.ReadFull(file, data); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	// Reaching the end is what makes a zip compare its size and checksum.
+	if extra, err := io.CopyN(io.Discard, file, 1); extra > 0 || err != io.EOF {
+		return fmt.Errorf("%s doesn't match its stated size or checksum", name)
+	}
+	if c.Visit != nil {
+		c.Visit(name, data)
+	} else {
+		c.text += size
+		c.contents.Files[name] = data
+	}
+	return nil
+}
+
+func (c *collector) skip(err error) {
+	if c.skipped == nil {
+		c.skipped = err
+	}
+}
+
+// finish resolves the links among the files that were read.
+func (c *collector) finish(err error) (Contents, error) {
+	for _, l := range c.links {
+		data, found := c.contents.Files[l.target]
+		switch {
+		case !found:
+			c.contents.Unfollowed = append(c.contents.Unfollowed, l.name)
+		case c.text+int64(len(data)) > limits.TextBytes:
+			c.skip(&limits.Error{What: "the code and text, at " + l.name + ",", Limit: limits.Size(limits.TextBytes)})
+		default:
+			c.text += int64(len(data))
+			c.contents.Files[l.name] = data
+		}
+	}
+	if err == nil {
+		err = c.skipped
+	}
+	return c.contents, err
+}

@@ -1,0 +1,61 @@
+package archive
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+)
+
+// Folders that hold installed or generated things, not the server.
+var foreignFolders = []string{".git", ".hg", ".svn", "node_modules", "__pycache__", "site-packages", ".tox", ".nox", ".yarn", ".pnpm-store"}
+
+// ReadFolder reads a folder, less version control, installed dependencies and
+// virtual environments. A link to a file is followed only within the folder.
+func ReadFolder(ctx context.Context, dir string, options Options) (Contents, error) {
+	c := newCollector(options)
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return c.finish(err)
+	}
+	defer root.Close()
+
+	return c.finish(fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err := errors.Join(err, ctx.Err(), c.count(name, 0)); err != nil {
+			return err
+		}
+		if entry.IsDir() {
+			if name != "." && isForeign(root, name) {
+				return fs.SkipDir
+			}
+			return nil
+		}
+		if !c.Keep(name) {
+			return nil
+		}
+		info, err := root.Stat(name)
+		switch {
+		case err != nil && entry.Type()&fs.ModeSymlink != 0:
+			c.contents.Unfollowed = append(c.contents.Unfollowed, name)
+			return nil
+		case err != nil || !info.Mode().IsRegular():
+			return err
+		}
+		return c.read(name, info.Size(), func() (io.ReadCloser, error) { return root.Open(name) })
+	}))
+}
+
+func isForeign(root *os.Root, name string) bool {
+	if slices.Contains(foreignFolders, path.Base(name)) {
+		return true
+	}
+	base := path.Base(name)
+	if base != "venv" && base != "env" && base[0] != '.' {
+		return false
+	}
+	_, err := root.Lstat(path.Join(name, "pyvenv.cfg"))
+	return err == nil
+}

@@ -1,0 +1,120 @@
+package fetch
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mcpassay/mcpassay/internal/limits"
+)
+
+// transport keeps the number of requests to each host within the limit.
+type transport struct {
+	base  *http.Transport
+	hosts sync.Map
+}
+
+type host struct {
+	slots chan struct{}
+
+	mutex sync.Mutex
+	fault *Error
+	until time.Time
+}
+
+func newTransport() *transport {
+	return &transport{base: &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: limits.Connect}).DialContext,
+		TLSHandshakeTimeout: limits.Connect,
+		ForceAttemptHTTP2:   true,
+		MaxIdleConnsPerHost: limits.RequestsPerHost,
+		IdleConnTimeout:     30 * time.Second,
+		OnProxyConnectResponse: func(_ context.Context, _ *url.URL, _ *http.Request, reply *http.Response) error {
+			if reply.StatusCode != http.StatusOK {
+				return errProxy
+			}
+			return nil
+		},
+	}}
+}
+
+func (t *transport) host(address *url.URL) *host {
+	found, known := t.hosts.Load(address.Host)
+	if !known {
+		found, _ = t.hosts.LoadOrStore(address.Host, &host{slots: make(chan struct{}, limits.RequestsPerHost)})
+	}
+	return found.(*host)
+}
+
+func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	return t.roundTrip(request, func() {})
+}
+
+func (t *transport) roundTrip(request *http.Request, started func()) (*http.Response, error) {
+	slots := t.host(request.URL).slots
+	select {
+	case slots <- struct{}{}:
+	case <-request.Context().Done():
+		return nil, request.Context().Err()
+	}
+	release := sync.OnceFunc(func() { <-slots })
+	started()
+	reply, err := t.base.RoundTrip(request)
+	if err != nil {
+		release()
+		return nil, err
+	}
+	reply.Body = releasingBody{reply.Body, release}
+	return reply, nil
+}
+
+type releasingBody struct {
+	io.ReadCloser
+	release func()
+}
+
+func (b releasingBody) Close() error {
+	defer b.release()
+	return b.ReadCloser.Close()
+}
+
+// block spares a host that is down or out of quota the requests that would fail alike.
+func (h *host) block(fault *Error) {
+	if fault.lasts > 0 {
+		h.mutex.Lock()
+		defer h.mutex.Unlock()
+		h.fault, h.until = fault, time.Now().Add(fault.lasts)
+	}
+}
+
+func (h *host) blocked() error {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	if time.Now().Before(h.until) {
+		return h.fault
+	}
+	return nil
+}
+
+// serviceTransport adds the token hop by hop, so that no redirect carries it elsewhere.
+type serviceTransport struct {
+	*transport
+	service *Service
+	watch   *watchdog
+}
+
+func (t serviceTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	origin := request.URL.Scheme + "://" + request.URL.Host + "/"
+	if t.service.Token != "" && strings.HasPrefix(t.service.URL+"/", origin) {
+		request = request.Clone(request.Context())
+		request.Header.Set("Authorization", "Bearer "+t.service.Token)
+	}
+	t.watch.pause()
+	return t.roundTrip(request, t.watch.restart)
+}

@@ -1,0 +1,74 @@
+package limits
+
+import "time"
+
+// Time.
+const (
+	// Target is the default of --timeout.
+	Target = 2 * time.Minute
+	// Connect bounds the name lookup and the TCP handshake, and again the TLS one.
+	Connect = 5 * time.Second
+	// Silence is how long a service may send nothing, before or within a reply.
+	Silence = 15 * time.Second
+	// OSVSilence is longer, because OSV may work for 35 s on a batch.
+	OSVSilence = 40 * time.Second
+	// RetryAfter is the longest Retry-After that is waited out.
+	RetryAfter = 3 * time.Second
+)
+
+// Requests.
+const (
+	// Attempts is how often a request is sent when its fault may pass.
+	Attempts = 3
+	// Redirects is how many a service may send in a row.
+	Redirects = 5
+	// RequestsPerHost is how many are under way at once to one host.
+	RequestsPerHost = 24
+	// Targets is how many are audited at once.
+	Targets = 32
+	// PendingReports is how many finished reports wait behind a slow one.
+	PendingReports = 128
+	// ReplyBytes bounds a service's JSON reply.
+	ReplyBytes = 128 << 20
+	// Pages bounds a paged OSV query, and RegistryPages the MCP Registry's list.
+	Pages         = 200
+	RegistryPages = 10_000
+)
+
+// Archives and folders.
+const (
+	// DownloadBytes bounds an archive as it is downloaded.
+	DownloadBytes = 512 << 20
+	// UnpackedBytes bounds all that an archive holds, read or not.
+	UnpackedBytes = 2 << 30
+	// FileBytes bounds one file of code or text, and TextBytes all of them.
+	FileBytes = 64 << 20
+	TextBytes = 256 << 20
+	// Entries bounds the files and folders in an archive or a folder.
+	Entries = 300_000
+	// ManifestBytes bounds a manifest, a README or a licence read to index a repository.
+	ManifestBytes = 2 << 20
+	// SmallRepositoryBytes is the size up to which a repository is downloaded
+	// outright. Of a larger one, the manifest is asked for first.
+	SmallRepositoryBytes = 30 << 20
+)
+
+// Dependencies.
+const (
+	// Dependencies bounds the packages in one graph.
+	Dependencies = 20_000
+	// ResolvedDependencies bounds those resolved at the registry for want of a graph.
+	ResolvedDependencies = 1_000
+	// Advisories bounds the records fetched for one server.
+	Advisories = 5_000
+)
+
+// The cache.
+const (
+	// ReplyLifetime is how long a service's reply is reused.
+	ReplyLifetime = 15 * time.Minute
+	// DigestLifetime is how long what is addressed by digest is reused.
+	DigestLifetime = 30 * 24 * time.Hour
+	// CacheBytes bounds the cache on disk.
+	CacheBytes = 1 << 30
+)
