@@ -30,7 +30,11 @@ type Options struct {
 }
 
 var formats = map[string]func(io.Writer, Options) Writer{
-	"json": newJSON,
+	"badge":    document(writeBadge),
+	"html":     document(writeHTML),
+	"json":     newJSON,
+	"markdown": document(writeMarkdown),
+	"sarif":    document(writeSARIF),
 }
 
 // NewWriter returns the renderer of the named format.
@@ -41,3 +45,22 @@ func NewWriter(out io.Writer, format string, options Options) (Writer, error) {
 	}
 	return create(out, options), nil
 }
+
+// document makes a format of a function that needs all the reports at once.
+func document(render func(io.Writer, []*Report, Options) error) func(io.Writer, Options) Writer {
+	return func(out io.Writer, options Options) Writer {
+		return &documentWriter{render: func(reports []*Report) error { return render(out, reports, options) }}
+	}
+}
+
+type documentWriter struct {
+	reports []*Report
+	render  func([]*Report) error
+}
+
+func (w *documentWriter) Write(report *Report) error {
+	w.reports = append(w.reports, report)
+	return nil
+}
+
+func (w *documentWriter) Close() error { return w.render(w.reports) }

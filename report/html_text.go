@@ -1,0 +1,65 @@
+package report
+
+import (
+	"html/template"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/limits"
+	"github.com/mcpassay/mcpassay/internal/safetext"
+)
+
+// These functions are the only ones that make markup from a report's strings.
+
+var (
+	htmlCodePoints = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:&lt;U\+[0-9A-F]{4,6}&gt;)+`) })
+	htmlDiffMarks  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\[-(.*?)-\]|\{\+(.*?)\+\}`) })
+)
+
+// htmlText escapes one line, and highlights its hidden characters.
+func htmlText(text string) template.HTML {
+	return htmlEscape(safetext.Line(shortened(text, limits.PageRunes)))
+}
+
+// htmlLines is htmlText for text whose line breaks are kept.
+func htmlLines(text string) template.HTML {
+	return htmlPiece(shortened(strings.Trim(text, " \n"), limits.PageRunes))
+}
+
+// htmlExcerpt marks the part of the excerpt that is at fault.
+func htmlExcerpt(finding checks.Finding) template.HTML {
+	before, after, found := strings.Cut(shortened(finding.Excerpt, limits.PageRunes), finding.Match)
+	if !found || finding.Match == "" {
+		return htmlLines(finding.Excerpt)
+	}
+	return htmlPiece(before) + "<mark>" + htmlPiece(finding.Match) + "</mark>" + htmlPiece(after)
+}
+
+// htmlDiff shows a Change's [-old-] and {+new+} as deleted and inserted text.
+func htmlDiff(diff string) template.HTML {
+	diff = shortened(diff, limits.PageRunes)
+	var out strings.Builder
+	done := 0
+	for _, span := range htmlDiffMarks().FindAllStringIndex(diff, -1) {
+		const markLength = len("[-")
+		tag := "ins"
+		if diff[span[0]] == '[' {
+			tag = "del"
+		}
+		out.WriteString(string(htmlPiece(diff[done:span[0]])))
+		out.WriteString("<" + tag + ">" + string(htmlPiece(diff[span[0]+markLength:span[1]-markLength])) + "</" + tag + ">")
+		done = span[1]
+	}
+	return template.HTML(out.String()) + htmlPiece(diff[done:])
+}
+
+func htmlPiece(text string) template.HTML {
+	return htmlEscape(strings.Join(safetext.Lines(text), "\n"))
+}
+
+func htmlEscape(visible string) template.HTML {
+	escaped := template.HTMLEscapeString(visible)
+	return template.HTML(htmlCodePoints().ReplaceAllString(escaped, `<span class="hidden-char">$0</span>`))
+}
