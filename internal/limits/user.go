@@ -9,4 +9,13 @@ const (
 	UserFileDepth = 1000
 	// LauncherWrappers is how many shells and wrappers may surround a launcher.
 	LauncherWrappers = 16
+	// HistoryResults is how many results are kept for each server.
+	HistoryResults = 10
+	// HistoryRecordBytes is the size of one stored result.
+	HistoryRecordBytes = 64 << 20
+	// DiffCells bounds the work of one word diff, as the product of the two
+	// texts' differing words. Past it, they are shown as one replacement.
+	DiffCells = 1 << 20
+	// DiffBytes is the length of the diff shown for one tool. The rest is cut, with a note.
+	DiffBytes = 16 << 10
 )

@@ -1,0 +1,28 @@
+package history
+
+import (
+	"strings"
+
+	"github.com/package-url/packageurl-go"
+
+	"github.com/mcpassay/mcpassay/report"
+)
+
+// aliases returns the key that each side of the server has when it is typed as the target.
+func aliases(subject report.Subject) []string {
+	keys := []string{}
+	if subject.Package != nil {
+		if purl, err := packageurl.FromString(*subject.Package); err == nil {
+			keys = append(keys, purl.Type+":"+strings.TrimPrefix(purl.Namespace+"/"+purl.Name, "/"))
+		}
+	}
+	if subject.Repository != nil {
+		if name, found := strings.CutPrefix(*subject.Repository, "https://github.com/"); found {
+			keys = append(keys, strings.TrimSuffix("github:"+name+"/"+subject.Directory, "/"))
+		}
+	}
+	if subject.Endpoint != nil {
+		keys = append(keys, *subject.Endpoint)
+	}
+	return keys
+}
