@@ -1,0 +1,90 @@
+package manifest
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/registry/pkg/model"
+
+	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/forge"
+	"github.com/mcpassay/mcpassay/internal/textfile"
+)
+
+// Listing is a server.json: a server's entry in the MCP Registry.
+type Listing struct {
+	Name       string
+	Repository *forge.Repo
+	Directory  string
+	// Packages are those on npm and PyPI, and Remotes the endpoints, best first.
+	Packages []ListedPackage
+	Remotes  []string
+	// Others names the packages of a kind or a registry that isn't audited.
+	Others []string
+}
+
+// ListedPackage has no Version where the file has a placeholder.
+type ListedPackage struct {
+	Ecosystem     checks.Ecosystem
+	Name, Version string
+}
+
+// serverJSON has the older snake_case names too, which the registry's own types drop.
+type serverJSON struct {
+	Name       string
+	Repository Lenient[model.Repository]
+	Packages   []struct {
+		RegistryType    string
+		RegistryBaseURL string
+		Identifier      string
+		Version         Lenient[string]
+		OldType         string `json:"registry_type"`
+		OldBaseURL      string `json:"registry_base_url"`
+		OlderType       string `json:"registry_name"`
+		OlderName       string `json:"name"`
+	}
+	Remotes []struct{ Type, URL string }
+}
+
+var publicRegistries = map[string]string{model.RegistryTypeNPM: model.RegistryURLNPM, model.RegistryTypePyPI: model.RegistryURLPyPI}
+
+// ParseListing reads a server.json.
+func ParseListing(data []byte) (*Listing, error) {
+	text, err := textfile.Decode(data)
+	if err == nil {
+		text, err = textfile.JSON(text)
+	}
+	var server serverJSON
+	if err != nil || json.Unmarshal(text, &server) != nil || !strings.Contains(server.Name, "/") {
+		return nil, errors.New("it isn't an MCP Registry server.json")
+	}
+
+	listing := &Listing{Name: server.Name, Directory: CleanDirectory(server.Repository.Value.Subfolder)}
+	if repo, ok := forge.Parse(server.Repository.Value.URL); ok {
+		listing.Repository, listing.Directory = &repo, cmp.Or(listing.Directory, repo.Directory())
+	}
+	for _, p := range server.Packages {
+		kind, name := cmp.Or(p.RegistryType, p.OldType, p.OlderType), cmp.Or(p.Identifier, p.OlderName)
+		public, supported := publicRegistries[kind]
+		if base := cmp.Or(p.RegistryBaseURL, p.OldBaseURL, public); !supported || name == "" || !strings.HasPrefix(base+"/", public+"/") {
+			listing.Others = append(listing.Others, kind+" "+name)
+			continue
+		}
+		listed := ListedPackage{checks.Ecosystem(kind), NormalName(checks.Ecosystem(kind), name), p.Version.Value}
+		if strings.ContainsAny(listed.Version, "${<") {
+			listed.Version = ""
+		}
+		listing.Packages = append(listing.Packages, listed)
+	}
+	for _, streamable := range []bool{true, false} {
+		for _, remote := range server.Remotes {
+			if remote.URL != "" && streamable == (remote.Type != model.TransportTypeSSE) && !slices.Contains(listing.Remotes, remote.URL) {
+				listing.Remotes = append(listing.Remotes, remote.URL)
+			}
+		}
+	}
+	return listing, nil
+}
