@@ -23,10 +23,11 @@ var (
 )
 
 // The template escapes markup by itself, but not hidden characters: each string
-// of a report goes through text, lines, excerpt or diff.
+// of a report goes through a function of html_text.go.
 var htmlTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
 		"text":    htmlText,
+		"advice":  htmlAdvice,
 		"lines":   htmlLines,
 		"excerpt": htmlExcerpt,
 		"diff":    htmlDiff,

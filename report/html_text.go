@@ -15,12 +15,18 @@ import (
 
 var (
 	htmlCodePoints = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:&lt;U\+[0-9A-F]{4,6}&gt;)+`) })
+	htmlFlags      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\B--[a-z][a-z-]*`) })
 	htmlDiffMarks  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\[-(.*?)-\]|\{\+(.*?)\+\}`) })
 )
 
 // htmlText escapes one line, and highlights its hidden characters.
 func htmlText(text string) template.HTML {
 	return htmlEscape(safetext.Line(shortened(text, limits.PageRunes)))
+}
+
+// htmlAdvice is htmlText for a sentence that may name flags, which mustn't wrap.
+func htmlAdvice(text string) template.HTML {
+	return template.HTML(htmlFlags().ReplaceAllString(string(htmlText(text)), `<code class="flag">$0</code>`))
 }
 
 // htmlLines is htmlText for text whose line breaks are kept.
