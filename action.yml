@@ -1,0 +1,69 @@
+name: mcpassay
+description: Vet an MCP server without running it. Writes the job summary and produces SARIF.
+branding:
+  icon: shield
+  color: green
+
+inputs:
+  target:
+    description: What to audit, one target a line. Anything that `mcpassay check` takes.
+    default: .
+  fail-on:
+    description: What fails the step, of verdict, serious and never.
+    default: verdict
+  waivers:
+    description: A file of findings that you accept.
+  formats:
+    description: More reports to put in report-dir, from json, html and badge.
+  args:
+    description: More arguments for `mcpassay check`, one a line and with no shell quoting.
+  github-token:
+    description: Raises the rate limit of the GitHub API, and is sent nowhere else.
+    default: ${{ github.server_url == 'https://github.com' && github.token || '' }}
+
+outputs:
+  sarif-file:
+    description: The SARIF report, for github/codeql-action/upload-sarif. Empty if the audit couldn't start.
+    value: ${{ steps.audit.outputs.sarif-file }}
+  report-dir:
+    description: The folder that holds mcpassay.sarif, mcpassay.md and the other formats asked for.
+    value: ${{ steps.audit.outputs.report-dir }}
+  exit-status:
+    description: The exit status of mcpassay.
+    value: ${{ steps.audit.outputs.exit-status }}
+
+runs:
+  using: composite
+  steps:
+    # setup-go would change the Go of the job's later steps, so it runs only
+    # where there is no Go that can fetch the toolchain that go.mod names.
+    - id: go
+      name: Look for Go
+      shell: bash
+      run: |
+        if [ -z "$(GOTOOLCHAIN=local go env GOTOOLCHAIN 2>/dev/null)" ]; then
+          echo "missing=true" >>"$GITHUB_OUTPUT"
+        fi
+    - if: steps.go.outputs.missing == 'true'
+      uses: actions/setup-go@b7ad1dad31e06c5925ef5d2fc7ad053ef454303e # v7.0.0
+      with:
+        go-version-file: ${{ github.action_path }}/go.mod
+        cache: false
+    - id: build
+      name: Build mcpassay
+      shell: bash
+      env:
+        ACTION_REF: ${{ github.action_ref }}
+      run: bash "$GITHUB_ACTION_PATH/action/build.sh"
+    - id: audit
+      name: Audit
+      shell: bash
+      env:
+        MCPASSAY: ${{ steps.build.outputs.binary }}
+        INPUT_TARGET: ${{ inputs.target }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_WAIVERS: ${{ inputs.waivers }}
+        INPUT_FORMATS: ${{ inputs.formats }}
+        INPUT_ARGS: ${{ inputs.args }}
+        GITHUB_TOKEN: ${{ inputs.github-token }}
+      run: bash "$GITHUB_ACTION_PATH/action/audit.sh"
