@@ -129,10 +129,10 @@ func (p *parser) npmSpec(spec string, flags flagList) Launch {
 	if HasPlaceholder(version) && npmName().MatchString(name) {
 		version = ""
 	}
-	if githubPair().MatchString(spec) && !isScript(spec) && !isArchive(spec) {
+	if githubPair().MatchString(spec) && !isScript(spec) && !IsArchive(spec) {
 		spec = "github:" + spec
 	}
-	if !npmName().MatchString(name) || !npmRange().MatchString(version) || isArchive(spec) {
+	if !npmName().MatchString(name) || !npmRange().MatchString(version) || IsArchive(spec) {
 		if npmName().MatchString(name) && strings.Contains(version, "://") {
 			spec = version
 		}

@@ -102,7 +102,7 @@ func (p *parser) pythonTool(args []string, valued string) Launch {
 func pypiSpec(spec string) Launch {
 	spec, _, _ = strings.Cut(spec, ";")
 	match := requirement().FindStringSubmatch(strings.TrimSpace(spec))
-	if match == nil || isArchive(spec) || hasSuffix(spec, ".py") {
+	if match == nil || IsArchive(spec) || hasSuffix(spec, ".py") {
 		return elsewhere(spec)
 	}
 	version := strings.TrimPrefix(strings.ReplaceAll(match[2], " ", ""), "@")

@@ -18,7 +18,8 @@ var (
 	imageName = lazy(`^\w[\w.:/-]*(?:@sha256:[0-9a-f]+)?$`)
 )
 
-func isArchive(word string) bool { return hasSuffix(word, ".tgz", ".tar.gz", ".whl", ".zip") }
+// IsArchive reports whether a name is that of a packed package.
+func IsArchive(word string) bool { return hasSuffix(word, ".tgz", ".tar.gz", ".whl", ".zip") }
 
 // elsewhere reads a spec that names no package of a registry.
 func elsewhere(spec string) Launch {
@@ -29,7 +30,7 @@ func elsewhere(spec string) Launch {
 	switch {
 	case strings.Contains(path, "://") || strings.HasPrefix(spec, "git@"):
 		return none("it installs from a URL that is neither a registry nor a GitHub repository")
-	case path != spec || strings.HasPrefix(path, ".") || absolutePath().MatchString(path) || isArchive(path) || isScript(path):
+	case path != spec || strings.HasPrefix(path, ".") || absolutePath().MatchString(path) || IsArchive(path) || isScript(path):
 		return Launch{Kind: Local, Path: path}
 	case HasPlaceholder(spec):
 		return none("its package name holds a placeholder, which is never filled in")

@@ -5,7 +5,11 @@ const (
 	// UserFileBytes is the size of a client config or a waiver file. Claude
 	// Code keeps pasted text in its config, which can reach tens of megabytes.
 	UserFileBytes = 128 << 20
-	// UserFileDepth is how deep the JSON or TOML of such a file may nest.
+	// UserYAMLBytes is the size of such a file in YAML or TOML.
+	UserYAMLBytes = 2 << 20
+	// UserFileValues is how many values such a file may hold, YAML aliases expanded.
+	UserFileValues = 2_000_000
+	// UserFileDepth is how deep such a file may nest.
 	UserFileDepth = 1000
 	// LauncherWrappers is how many shells and wrappers may surround a launcher.
 	LauncherWrappers = 16

@@ -1,0 +1,215 @@
+package textfile
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/mcpassay/mcpassay/internal/limits"
+)
+
+// Kind is the sort of value that a Node holds.
+type Kind uint8
+
+// A Scalar is a string, a number, a boolean or a date.
+const (
+	Null Kind = iota
+	Scalar
+	List
+	Object
+)
+
+// Node is a value in a JSON, YAML or TOML file. The zero Node stands for one that is absent.
+type Node struct {
+	Kind Kind
+	// Key is the node's name in its object.
+	Key string
+	// Text is a scalar as written, less its quotes.
+	Text string
+	// Children are in the file's order with repeated keys kept, or sorted for TOML.
+	Children []Node
+	// Line and Column are where the value starts. They are 0 for TOML.
+	Line, Column int
+}
+
+// Get follows a path of keys. Of a repeated key it takes the last, as clients do.
+func (n Node) Get(path ...string) Node {
+	for _, key := range path {
+		var found Node
+		for _, child := range n.Children {
+			if n.Kind == Object && child.Key == key {
+				found = child
+			}
+		}
+		n = found
+	}
+	return n
+}
+
+// Errorf places a problem at the node.
+func (n Node) Errorf(format string, args ...any) error {
+	if n.Line == 0 {
+		return fmt.Errorf(format, args...)
+	}
+	return &SyntaxError{n.Line, n.Column, fmt.Sprintf(format, args...)}
+}
+
+var tomlLine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:\[\[? *[A-Za-z_][^,]*$|\[ *["'][^,]*\] *$|[\w."' \t-]+=)`)
+})
+
+// Parse reads decoded text as JSON with comments, TOML or YAML, going by its
+// first line since people rename these files. An empty file is Null.
+func Parse(text []byte) (Node, error) {
+	var first []byte
+	for line := range bytes.Lines(text) {
+		if first = bytes.TrimSpace(line); len(first) > 0 && first[0] != '#' {
+			break
+		}
+		first = nil
+	}
+	if first == nil {
+		return Node{}, nil
+	}
+	uncommented, _, _ := bytes.Cut(first, []byte("#"))
+	isTOML := first[0] != '{' && tomlLine().Match(uncommented)
+	switch {
+	case !isTOML && strings.IndexByte("{[/", bytes.TrimSpace(text)[0]) >= 0:
+		return parseJSON(text)
+	case len(text) > limits.UserYAMLBytes:
+		return Node{}, &limits.Error{What: "the file", Limit: limits.Size(limits.UserYAMLBytes) + " for YAML or TOML"}
+	case isTOML:
+		return parseTOML(text)
+	}
+	return parseYAML(text)
+}
+
+// budget counts the values that have been built.
+type budget struct{ values int }
+
+func (b *budget) spend(depth int) error {
+	if b.values++; b.values > limits.UserFileValues {
+		return &limits.Error{What: "the file", Limit: fmt.Sprint(limits.UserFileValues, " values")}
+	}
+	if depth > limits.UserFileDepth {
+		return ErrTooDeep
+	}
+	return nil
+}
+
+func parseJSON(text []byte) (Node, error) {
+	standard, err := JSON(text)
+	if standard == nil {
+		return Node{}, err
+	}
+	reader := jsonReader{text: standard, decoder: json.NewDecoder(bytes.NewReader(standard)), line: 1, column: 1}
+	reader.decoder.UseNumber()
+	return reader.node(0)
+}
+
+type jsonReader struct {
+	budget
+	text                 []byte
+	decoder              *json.Decoder
+	offset, line, column int
+}
+
+// advance moves the position to the start of the next value.
+func (r *jsonReader) advance() {
+	start := len(r.text) - len(bytes.TrimLeft(r.text[r.decoder.InputOffset():], " \t\r\n,:"))
+	for _, c := range r.text[r.offset:start] {
+		if c == '\n' {
+			r.line, r.column = r.line+1, 1
+		} else if c&0xc0 != 0x80 {
+			r.column++
+		}
+	}
+	r.offset = start
+}
+
+func (r *jsonReader) node(depth int) (Node, error) {
+	r.advance()
+	node := Node{Line: r.line, Column: r.column}
+	token, err := r.decoder.Token()
+	if err = errors.Join(err, r.spend(depth)); err != nil || token == nil {
+		return node, err
+	}
+	switch token {
+	case json.Delim('{'):
+		node.Kind = Object
+	case json.Delim('['):
+		node.Kind = List
+	default:
+		node.Kind, node.Text = Scalar, fmt.Sprint(token)
+		return node, nil
+	}
+	for r.decoder.More() {
+		var key json.Token
+		if node.Kind == Object {
+			if key, err = r.decoder.Token(); err != nil {
+				return node, err
+			}
+		}
+		child, err := r.node(depth + 1)
+		if err != nil {
+			return node, err
+		}
+		child.Key, _ = key.(string)
+		node.Children = append(node.Children, child)
+	}
+	_, err = r.decoder.Token()
+	return node, err
+}
+
+func parseTOML(text []byte) (Node, error) {
+	var document map[string]any
+	if err := toml.Unmarshal(text, &document); err != nil {
+		problem := "this isn't valid TOML"
+		if message := err.Error(); strings.Contains(message, "already") {
+			problem = "a key or table is defined twice"
+		} else if strings.Contains(message, "escape") || strings.Contains(message, "hex") {
+			problem = "a backslash in double quotes must be doubled"
+		}
+		if decode, found := errors.AsType[*toml.DecodeError](err); found {
+			line, column := decode.Position()
+			return Node{}, &SyntaxError{line, column, problem}
+		}
+		return Node{}, errors.New(problem)
+	}
+	return new(budget).fromTOML(document, 0)
+}
+
+func (b *budget) fromTOML(value any, depth int) (Node, error) {
+	node, err := Node{}, b.spend(depth)
+	add := func(key string, member any) {
+		if err == nil {
+			var child Node
+			child, err = b.fromTOML(member, depth+1)
+			child.Key = key
+			node.Children = append(node.Children, child)
+		}
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		node.Kind = Object
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			add(key, value[key])
+		}
+	case []any:
+		node.Kind = List
+		for _, member := range value {
+			add("", member)
+		}
+	default:
+		node.Kind, node.Text = Scalar, fmt.Sprint(value)
+	}
+	return node, err
+}
