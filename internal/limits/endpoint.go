@@ -1,0 +1,52 @@
+package limits
+
+import "time"
+
+// Bounds on talking to an endpoint, in the audit and in the probe.
+const (
+	// NameLookup is how long DNS may take. Past it, the trouble is on our side.
+	NameLookup = 8 * time.Second
+	// ProxiedNameLookup is how long DNS may take to say whether a name that
+	// goes to a proxy is private. Behind a proxy there may be no DNS at all.
+	ProxiedNameLookup = 2 * time.Second
+	// EndpointReplyTime is how long an endpoint may take to answer one request.
+	EndpointReplyTime = 20 * time.Second
+	// UnofferedListTime is the wait for a list that the endpoint doesn't say it has.
+	UnofferedListTime = 3 * time.Second
+	// ListTime is how long all the pages of one list may take.
+	ListTime = 60 * time.Second
+	// MetadataTime is how long one OAuth metadata document may take.
+	MetadataTime = 10 * time.Second
+	// IssuerTime is how long the audit looks for an authorization server's metadata, which moves no points.
+	IssuerTime = 3 * time.Second
+	// SessionCloseTime is the time given to closing sessions, even after a timeout.
+	SessionCloseTime = 2 * time.Second
+
+	// EndpointRedirects is how many redirects one request follows.
+	EndpointRedirects = 5
+	// EndpointHeaderBytes is the size of the headers of one reply.
+	EndpointHeaderBytes = 256 << 10
+	// EndpointReplyBytes is the size of one reply, or of one event in a stream.
+	EndpointReplyBytes = 16 << 20
+	// EndpointStreamBytes is the size of all the events in one stream.
+	EndpointStreamBytes = 64 << 20
+	// ErrorPageBytes is how much of an error reply or a web page is read.
+	ErrorPageBytes = 64 << 10
+	// MetadataBytes is the size of one OAuth metadata document.
+	MetadataBytes = 1 << 20
+	// StreamResumptions is how often one reply's stream is reopened.
+	StreamResumptions = 10
+	// OpenSessions is how many sessions of one endpoint are remembered, to be closed.
+	OpenSessions = 64
+	// ServerRequests is how many of a server's own requests are answered in one session.
+	ServerRequests = 20
+
+	// ListPages is the number of pages in one list of tools, prompts or resources.
+	ListPages = 200
+	// ListItems is the number of entries in one list.
+	ListItems = 20_000
+	// ListBytes is the size of all the pages of one list.
+	ListBytes = 32 << 20
+	// EndpointStrings is the number of keys and strings in all that an endpoint lists.
+	EndpointStrings = 1_000_000
+)
