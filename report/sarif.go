@@ -12,24 +12,25 @@ import (
 
 	"github.com/mcpassay/mcpassay/checks"
 	"github.com/mcpassay/mcpassay/internal/safetext"
+	"github.com/mcpassay/mcpassay/scoring"
 )
 
 // sarifBuilder puts every target in one run, since code scanning refuses
 // several runs of one tool in one upload.
 type sarifBuilder struct {
-	rules      *sarifRules
-	results    []sarifResult
-	invocation sarifInvocation
+	rules         *sarifRules
+	results       []sarifResult
+	notifications []sarifNotification
 	// seen counts the results that share a fingerprint.
 	seen map[string]int
 }
 
 func writeSARIF(out io.Writer, reports []*Report, options Options) error {
 	builder := sarifBuilder{
-		rules:      newSARIFRules(options.Checks),
-		results:    []sarifResult{},
-		invocation: sarifInvocation{ExecutionSuccessful: true, Notifications: []sarifNotification{}},
-		seen:       map[string]int{},
+		rules:         newSARIFRules(options.Checks),
+		results:       []sarifResult{},
+		notifications: []sarifNotification{},
+		seen:          map[string]int{},
 	}
 	var run sarifRun
 	run.Properties.Targets = []sarifTarget{}
@@ -42,8 +43,20 @@ func writeSARIF(out io.Writer, reports []*Report, options Options) error {
 		run.Properties.Targets = append(run.Properties.Targets, target)
 	}
 	run.Tool.Driver = sarifDriver{Name: "mcpassay", Version: options.Version, InformationURI: projectURL, Rules: builder.rules.list}
-	run.Invocations, run.Results = []sarifInvocation{builder.invocation}, builder.results
+	run.Invocations = []sarifInvocation{{sarifSuccessful(reports), builder.notifications}}
+	run.Results = builder.results
 	return safetext.WriteJSON(out, sarifLog{Schema: sarifSchema, Version: "2.1.0", Runs: []sarifRun{run}})
+}
+
+// sarifSuccessful is false when missing results prove nothing. Code scanning may
+// then discard the upload, which keeps an outage from closing alerts as fixed.
+// A serious finding must get through all the same.
+func sarifSuccessful(reports []*Report) bool {
+	serious := func(r *Report) bool { return len(r.findings(checks.Serious)) > 0 }
+	unfinished := func(r *Report) bool {
+		return r.Error != nil || len(r.checksWith(checks.Error)) > 0 && !r.is(scoring.Verified)
+	}
+	return slices.ContainsFunc(reports, serious) || !slices.ContainsFunc(reports, unfinished)
 }
 
 func (b *sarifBuilder) addReport(report *Report) {
@@ -80,17 +93,13 @@ func sarifCheckFinding(check Check, severity checks.Severity, outcome string) ch
 	return finding
 }
 
-// notify records what isn't a finding. An error means that the absence of
-// results proves nothing, so the run then doesn't count as successful.
+// notify records what is worth knowing and is no finding.
 func (b *sarifBuilder) notify(report *Report, level, text string, origin sarifOrigin) {
 	var prose sarifProse
 	prose.add(text)
 	prose.addQuote("Server", report.serverLabel())
 	origin.Target = report.Target
-	b.invocation.Notifications = append(b.invocation.Notifications, sarifNotification{level, prose.message(), origin})
-	if level == "error" {
-		b.invocation.ExecutionSuccessful = false
-	}
+	b.notifications = append(b.notifications, sarifNotification{level, prose.message(), origin})
 }
 
 func (b *sarifBuilder) addResult(report *Report, checkID string, finding checks.Finding) {

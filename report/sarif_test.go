@@ -112,6 +112,15 @@ func TestSARIFTellsAnOutageFromACleanRun(t *testing.T) {
 	}
 }
 
+func TestSARIFStaysUsableWhenAnOutageChangesNothing(t *testing.T) {
+	verified := docReport("a", map[string]checks.Result{"maintenance": {Status: checks.Error}})
+	for _, reports := range [][]*Report{{docPoisoned(), docOutage(), docMissing()}, {verified}} {
+		if !sarifRunOf(t, reports...).Invocations[0].ExecutionSuccessful {
+			t.Errorf("code scanning could discard the run of %s", reports[0].Target)
+		}
+	}
+}
+
 func TestSARIFDescribesARuleThatNoCheckLists(t *testing.T) {
 	run := sarifRunOf(t, docReport("a", map[string]checks.Result{
 		"license": {Status: checks.Fail, Findings: []checks.Finding{{Rule: "house-rule", Severity: checks.Warning, Message: "no"}}},
