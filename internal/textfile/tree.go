@@ -89,7 +89,11 @@ func Parse(text []byte) (Node, error) {
 	case isTOML:
 		return parseTOML(text)
 	}
-	return parseYAML(text)
+	root, err := parseYAML(text)
+	if err != nil && first[0] == '"' {
+		return Node{}, ErrorAt(text, bytes.Index(text, first), "this looks like JSON without its outer braces")
+	}
+	return root, err
 }
 
 // budget counts the values that have been built.

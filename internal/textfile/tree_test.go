@@ -36,6 +36,7 @@ func TestParseErrorsGiveThePlaceAndNoText(t *testing.T) {
 		"a:\n  b: 1\n  c: *hunter2\nd: 1\n":       "line 3, column 13:",
 		"a:\n  b: 1\n  c: \"hunter2\nd: 1\n":      "line 3, column 6:",
 		"a:\n  b: 1\n  c: 2\n hunter2: 1\nd: 1":   "line 4, column 2:",
+		"\n\"hunter2\": {\n},\n":                  "line 2, column 1: this looks like JSON",
 		"a:\n\thunter2: 1\n":                      "line 2, column 1:",
 		"[a]\nb = hunter2\n":                      "line 2, column 5:",
 		"[a]\nhunter2 = 1\nhunter2 = 2\n":         "line 3, column 1:",
