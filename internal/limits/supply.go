@@ -1,0 +1,24 @@
+package limits
+
+import "time"
+
+const (
+	// Attestations is how many attestations one file may have. Registries allow two.
+	Attestations = 16
+
+	// TrustRootAnswer is how long the TUF server may take to start each reply.
+	TrustRootAnswer = 2500 * time.Millisecond
+	// TrustRootTime is how long fetching Sigstore's trust root may take in all.
+	TrustRootTime = 30 * time.Second
+
+	// LicenseExpression is the longest licence field, in bytes, that is read as
+	// an expression or a name. A longer one is read as a licence's text.
+	LicenseExpression = 512
+
+	// LockfileSize is the largest lockfile, in bytes.
+	LockfileSize = 32 << 20
+	// LockfilePackages is how many packages a project may reach in its lockfile.
+	LockfilePackages = 50_000
+	// LockfileNesting is how deep a lockfile may install one package inside another.
+	LockfileNesting = 100
+)
