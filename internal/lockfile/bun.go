@@ -1,0 +1,100 @@
+package lockfile
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+)
+
+type bunLock struct {
+	Workspaces map[string]struct {
+		requires
+		Name string
+	}
+	// Packages is keyed by the names that lead to a package: "express/debug".
+	// A value is "name@version" and then details, of which one object lists the dependencies.
+	Packages map[string][]json.RawMessage
+}
+
+func parseBun(data []byte, project Project) (*lock, error) {
+	var file bunLock
+	if err := json.Unmarshal(withoutTrailingCommas(data), &file); err != nil {
+		return nil, err
+	}
+	if file.Workspaces == nil {
+		return nil, errors.New("it has no workspaces")
+	}
+	for key := range file.Packages {
+		if err := checkNesting(key); err != nil {
+			return nil, err
+		}
+	}
+	own, ok := file.Workspaces[project.Dir]
+	if !ok {
+		return nil, nil
+	}
+	key := own.Name
+	if project.Dir == "" {
+		key = ""
+	}
+	if err := checkNesting(key); err != nil {
+		return nil, err
+	}
+	return &lock{direct: file.edges(key, own.requires), entry: file.entry}, nil
+}
+
+func (b bunLock) edges(key string, needs requires) []edge {
+	return needs.edges(func(name string) string {
+		for above := key; above != ""; above = above[:max(strings.LastIndexByte(above, '/'), 0)] {
+			isScope := strings.HasPrefix(above[strings.LastIndexByte(above, '/')+1:], "@")
+			if _, ok := b.Packages[above+"/"+name]; ok && !isScope {
+				return above + "/" + name
+			}
+		}
+		return name
+	})
+}
+
+func (b bunLock) entry(key string) (entry, bool) {
+	details := b.Packages[key]
+	var release string
+	if len(details) == 0 || json.Unmarshal(details[0], &release) != nil {
+		return entry{}, false
+	}
+	name, version := splitAt(release)
+	if folder, ok := strings.CutPrefix(version, "workspace:"); ok {
+		if member, ok := b.Workspaces[folder]; ok {
+			return entry{origin: fromWorkspace, edges: b.edges(key, member.requires)}, true
+		}
+	}
+	var needs requires
+	for _, detail := range details[1:] {
+		if detail[0] == '{' && json.Unmarshal(detail, &needs) != nil {
+			return entry{}, false
+		}
+	}
+	return entry{name, version, originOf(version), b.edges(key, needs)}, true
+}
+
+// withoutTrailingCommas makes JSON of what Bun writes. A general JSONC parser
+// would do, but encoding/json is the one that bounds its depth.
+func withoutTrailingCommas(data []byte) []byte {
+	out := append([]byte(nil), data...)
+	comma, inString := -1, false
+	for i := 0; i < len(out); i++ {
+		switch c := out[i]; {
+		case inString && c == '\\':
+			i++
+		case c == '"':
+			comma, inString = -1, !inString
+		case inString || c <= ' ':
+		case c == ',':
+			comma = i
+		case (c == '}' || c == ']') && comma >= 0:
+			out[comma], comma = ' ', -1
+		default:
+			comma = -1
+		}
+	}
+	return out
+}

@@ -1,0 +1,77 @@
+package lockfile
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+type pdmPackage struct {
+	Name, Version, Git, URL, Path string
+	Extras, Groups, Dependencies  []string
+}
+
+func parsePDM(data []byte, project Project) (*lock, error) {
+	var file struct {
+		Metadata *struct{}
+		Package  []pdmPackage
+	}
+	if err := toml.Unmarshal(data, &file); err != nil {
+		return nil, err
+	}
+	if file.Metadata == nil {
+		return nil, errors.New("it has no metadata table")
+	}
+	if project.Dir != "" {
+		return nil, nil
+	}
+	// PDM lists a package again for each set of extras that is asked for.
+	index, withExtras := pythonIndex{}, pythonIndex{}
+	for at, locked := range file.Package {
+		into := index
+		if len(locked.Extras) > 0 {
+			into = withExtras
+		}
+		if inMainGroup(locked.Groups) {
+			if err := into.add(locked.Name, at); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return &lock{direct: index.direct(project), entry: func(key string) (entry, bool) {
+		at, extra, ok := splitPythonKey(key)
+		if !ok {
+			return entry{}, false
+		}
+		locked := file.Package[at]
+		found := entry{name: normalName(locked.Name), version: locked.Version, origin: locked.origin()}
+		requirements := locked.Dependencies
+		if extra != "" {
+			requirements = nil
+			for _, other := range withExtras[found.name] {
+				if variant := file.Package[other]; slices.ContainsFunc(variant.Extras, func(name string) bool { return normalName(name) == extra }) {
+					requirements = append(requirements, variant.Dependencies...)
+				}
+			}
+		}
+		for _, requirement := range requirements {
+			name, extras := splitRequirement(requirement)
+			found.edges = append(found.edges, index.edges(name, extras, strings.Contains(requirement, ";"), nil)...)
+		}
+		return found, true
+	}}, nil
+}
+
+func (p pdmPackage) origin() origin {
+	switch {
+	case p.Git != "":
+		return fromGit
+	case p.URL != "":
+		return fromURL
+	case p.Path != "":
+		return fromFile
+	}
+	return fromRegistry
+}

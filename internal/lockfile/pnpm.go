@@ -1,0 +1,140 @@
+package lockfile
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"path"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// mapping indexes a YAML mapping. Decoding into a Go map would take time that
+// grows with the square of its size.
+type mapping map[string]*yaml.Node
+
+func mappingOf(node *yaml.Node) mapping {
+	if node == nil || node.Kind != yaml.MappingNode {
+		return nil
+	}
+	members := make(mapping, len(node.Content)/2)
+	for i := 0; i+1 < len(node.Content); i += 2 {
+		members[node.Content[i].Value] = node.Content[i+1]
+	}
+	return members
+}
+
+func (m mapping) child(key string) mapping { return mappingOf(m[key]) }
+
+func (m mapping) text(key string) string {
+	if m[key] == nil {
+		return ""
+	}
+	return m[key].Value
+}
+
+// pnpmLock reads versions 5, 6 and 9, which key a package as "/name/1.0.0_peers",
+// "/name@1.0.0(peers)" and "name@1.0.0(peers)".
+type pnpmLock struct {
+	importers, packages, snapshots mapping
+	slashed                        bool
+}
+
+const pnpmLink = "link:"
+
+func parsePNPM(data []byte, project Project) (*lock, error) {
+	// A first document, if there are two, locks pnpm's own plug-ins.
+	var top *yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		if len(document.Content) > 0 && document.Content[0].Kind == yaml.MappingNode {
+			top = document.Content[0]
+		}
+	}
+	file := mappingOf(top)
+	version := file.text("lockfileVersion")
+	if version == "" {
+		return nil, errors.New("it has no lockfileVersion")
+	}
+	p := pnpmLock{file.child("importers"), file.child("packages"), file.child("snapshots"), strings.HasPrefix(version, "5")}
+	if p.importers == nil {
+		p.importers = mapping{".": top}
+	}
+	if p.snapshots == nil {
+		p.snapshots = p.packages
+	}
+	folder := cmp.Or(project.Dir, ".")
+	if p.importers[folder] == nil {
+		return nil, nil
+	}
+	return &lock{direct: p.edges(p.importers.child(folder), folder, nil), entry: p.entry}, nil
+}
+
+func (p pnpmLock) edges(dependent mapping, folder string, peers mapping) []edge {
+	var edges []edge
+	for _, section := range []string{"dependencies", "optionalDependencies"} {
+		for name, value := range dependent.child(section) {
+			if peers.child(name).text("optional") != "true" {
+				reference := cmp.Or(value.Value, mappingOf(value).text("version"))
+				edges = append(edges, edge{name, p.key(name, reference, folder), section != "dependencies"})
+			}
+		}
+	}
+	return edges
+}
+
+func (p pnpmLock) key(name, reference, folder string) string {
+	if target, ok := strings.CutPrefix(reference, pnpmLink); ok {
+		return pnpmLink + path.Join(folder, target)
+	}
+	for _, key := range []string{name + "@" + reference, "/" + name + "@" + reference, "/" + name + "/" + reference} {
+		if p.snapshots[key] != nil {
+			return key
+		}
+	}
+	return reference // An alias, or a source other than the registry.
+}
+
+func (p pnpmLock) entry(key string) (entry, bool) {
+	if folder, ok := strings.CutPrefix(key, pnpmLink); ok {
+		if p.importers[folder] == nil {
+			return entry{origin: fromFile}, true
+		}
+		return entry{origin: fromWorkspace, edges: p.edges(p.importers.child(folder), folder, nil)}, true
+	}
+	if p.snapshots[key] == nil {
+		return entry{}, false
+	}
+	release, _, _ := strings.Cut(key, "(")
+	details := mappingOf(cmp.Or(p.packages[key], p.packages[release]))
+	found := entry{edges: p.edges(p.snapshots.child(key), ".", details.child("peerDependenciesMeta"))}
+	found.name, found.version = splitAt(strings.TrimPrefix(release, "/"))
+	if slash := strings.LastIndexByte(release, '/'); p.slashed && slash > 0 {
+		found.name = release[1:slash]
+		found.version, _, _ = strings.Cut(release[slash+1:], "_")
+	}
+	// Before version 9, a package that the key doesn't name has these two members.
+	if name := details.text("name"); name != "" {
+		found.name, found.version = name, details.text("version")
+	}
+	resolution := details.child("resolution")
+	switch {
+	case resolution.text("type") == "directory":
+		found.origin = fromWorkspace
+	case resolution.text("type") == "git":
+		found.origin = fromGit
+	default:
+		found.origin = cmp.Or(originOf(found.version), downloadOrigin(resolution.text("tarball"), found.name, found.version))
+	}
+	if found.origin != fromRegistry || !startsWithDigit(found.version) {
+		found.name, found.version = "", "" // The key can be a URL, with a password in it.
+	}
+	return found, true
+}

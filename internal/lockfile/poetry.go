@@ -1,0 +1,107 @@
+package lockfile
+
+import (
+	"errors"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+type poetryPackage struct {
+	Name, Version string
+	// Category is the older form of Groups.
+	Category string
+	Groups   []string
+	Source   struct{ Type string }
+	// Dependencies holds a range, a table, or a list of tables for each name.
+	Dependencies map[string]any
+	// Extras lists the requirements that each extra turns on.
+	Extras map[string][]string
+}
+
+func parsePoetry(data []byte, project Project) (*lock, error) {
+	var file struct {
+		Metadata *struct{}
+		Package  []poetryPackage
+	}
+	if err := toml.Unmarshal(data, &file); err != nil {
+		return nil, err
+	}
+	if file.Metadata == nil {
+		return nil, errors.New("it has no metadata table")
+	}
+	if project.Dir != "" {
+		return nil, nil
+	}
+	index := pythonIndex{}
+	for at, locked := range file.Package {
+		if locked.Category != "dev" && inMainGroup(locked.Groups) {
+			if err := index.add(locked.Name, at); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return &lock{direct: index.direct(project), entry: func(key string) (entry, bool) {
+		at, extra, ok := splitPythonKey(key)
+		if !ok {
+			return entry{}, false
+		}
+		locked := file.Package[at]
+		return entry{normalName(locked.Name), locked.Version, locked.origin(), locked.edges(index, extra)}, true
+	}}, nil
+}
+
+// edges lets a requirement be missing when a marker may have ruled it out.
+func (p poetryPackage) edges(index pythonIndex, extra string) []edge {
+	var edges []edge
+	if extra != "" {
+		for name, requirements := range p.Extras {
+			if normalName(name) != extra {
+				continue
+			}
+			for _, requirement := range requirements {
+				wanted, extras := splitRequirement(requirement)
+				edges = append(edges, index.edges(wanted, extras, true, nil)...)
+			}
+		}
+		return edges
+	}
+	for name, value := range p.Dependencies {
+		for _, variant := range listOf(value) {
+			table, _ := variant.(map[string]any)
+			if table["optional"] == true {
+				continue
+			}
+			var extras []string
+			for _, extra := range listOf(table["extras"]) {
+				if text, ok := extra.(string); ok {
+					extras = append(extras, text)
+				}
+			}
+			// Poetry before 1.2 never locked the installer's own packages.
+			mayLack := table["markers"] != nil || table["python"] != nil || name == "setuptools" || name == "pip" || name == "wheel"
+			edges = append(edges, index.edges(name, extras, mayLack, nil)...)
+		}
+	}
+	return edges
+}
+
+func listOf(value any) []any {
+	if list, ok := value.([]any); ok {
+		return list
+	}
+	return []any{value}
+}
+
+func (p poetryPackage) origin() origin {
+	switch p.Source.Type {
+	case "git":
+		return fromGit
+	case "url":
+		return fromURL
+	case "file":
+		return fromFile
+	case "directory":
+		return fromWorkspace
+	}
+	return fromRegistry
+}

@@ -1,0 +1,80 @@
+package lockfile
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// normalName is a Python name or extra as PEP 503 compares them.
+func normalName(name string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune("-_. ", r) }), "-")
+}
+
+// splitRequirement reads the start of a requirement such as "mcp[cli]>=1.2".
+func splitRequirement(requirement string) (name string, extras []string) {
+	requirement = strings.TrimSpace(requirement)
+	end := strings.IndexFunc(requirement+" ", func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r)
+	})
+	if list, ok := strings.CutPrefix(strings.TrimSpace(requirement[end:]), "["); ok {
+		list, _, _ = strings.Cut(list, "]")
+		extras = strings.Split(list, ",")
+	}
+	return normalName(requirement[:end]), extras
+}
+
+// pythonIndex finds packages by name. A lockfile can hold several versions of
+// one, for different platforms or versions of Python. A key is a package's
+// position, and then one of its extras after a space.
+type pythonIndex map[string][]int
+
+// edges leads to each version that keep allows, and to each of the extras of it.
+func (index pythonIndex) edges(name string, extras []string, optional bool, keep func(at int) bool) []edge {
+	name = normalName(name)
+	var edges []edge
+	for _, at := range index[name] {
+		if keep == nil || keep(at) {
+			edges = append(edges, edge{name, strconv.Itoa(at), optional})
+			for _, extra := range extras {
+				edges = append(edges, edge{name, strconv.Itoa(at) + " " + normalName(extra), optional})
+			}
+		}
+	}
+	if edges == nil {
+		return []edge{{name, absent, optional}}
+	}
+	return edges
+}
+
+func (index pythonIndex) add(name string, at int) error {
+	const mostVersions = 100
+	name = normalName(name)
+	if index[name] = append(index[name], at); len(index[name]) > mostVersions {
+		return errors.New("it lists one package over and over")
+	}
+	return nil
+}
+
+// direct is for the formats that leave the project itself out.
+func (index pythonIndex) direct(project Project) []edge {
+	var edges []edge
+	for requirement := range project.Dependencies {
+		name, extras := splitRequirement(requirement)
+		edges = append(edges, index.edges(name, extras, false, nil)...)
+	}
+	return edges
+}
+
+func splitPythonKey(key string) (at int, extra string, ok bool) {
+	position, extra, _ := strings.Cut(key, " ")
+	at, err := strconv.Atoi(position)
+	return at, extra, err == nil
+}
+
+// inMainGroup is true when the lockfile has no groups, or the main one is among them.
+func inMainGroup(groups []string) bool {
+	return len(groups) == 0 || slices.Contains(groups, "main") || slices.Contains(groups, "default")
+}
