@@ -14,7 +14,6 @@ import (
 
 	"github.com/mcpassay/mcpassay/checks"
 	"github.com/mcpassay/mcpassay/internal/mcptest"
-	"github.com/mcpassay/mcpassay/internal/netguard"
 )
 
 type intercept = func(http.ResponseWriter, *mcptest.Request) bool
@@ -31,7 +30,7 @@ func inspect(ctx context.Context, target Target) outcome {
 }
 
 func typed(server *mcptest.Server) Target {
-	return Target{URL: server.URL, Trusted: true, Network: netguard.Network{RootCAs: server.Roots}}
+	return Target{URL: server.URL, Trusted: true, Network: server.Network()}
 }
 
 func (o outcome) String() string {
