@@ -17,7 +17,7 @@ import (
 const Hole = "{…}"
 
 // ErrTooDeep is returned, with all that lies above the limit, for JSON that nests too deeply.
-var ErrTooDeep = fmt.Errorf("a declaration nests deeper than the limit of %d levels", limits.JSONDepth)
+var ErrTooDeep = error(&limits.Error{What: "a declaration's nesting", Limit: fmt.Sprint(limits.JSONDepth, " levels")})
 
 // FromJSON reads one entry of a tools, prompts or resources list, or for
 // KindServer an object with "instructions". Each text gets the given location.

@@ -98,10 +98,10 @@ func (c *Client) LatestRelease(ctx context.Context, repo *Repo) (*checks.Event, 
 	return &checks.Event{Name: tag, Date: release.GetPublishedAt().Time, URL: repo.URL() + "/releases/tag/" + url.PathEscape(tag)}, nil
 }
 
-// File reads a file of the default branch. It returns nil for one that is
-// absent, or too large for this route.
-func (c *Client) File(ctx context.Context, repo *Repo, path string) ([]byte, error) {
-	file, _, _, err := c.api(`"type"`).Repositories.GetContents(ctx, repo.Owner, repo.Name, path, nil)
+// File reads a file at a ref, or on the default branch for an empty one. It
+// returns nil for a file that is absent, or too large for this route.
+func (c *Client) File(ctx context.Context, repo forge.Repo, ref, path string) ([]byte, error) {
+	file, _, _, err := c.api(`"type"`).Repositories.GetContents(ctx, repo.Owner, repo.Name, path, &gh.RepositoryContentGetOptions{Ref: ref})
 	if err != nil || file == nil || file.GetEncoding() == "none" {
 		return nil, c.unlessAbsent(err)
 	}
