@@ -3,11 +3,14 @@
 package extract
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"slices"
 
+	"github.com/mcpassay/mcpassay/checks"
 	"github.com/mcpassay/mcpassay/internal/declare"
+	"github.com/mcpassay/mcpassay/internal/extract/javascript"
 )
 
 // Input is the files of one server.
@@ -33,6 +36,10 @@ func Wanted(name string) bool {
 // Read finds the declarations in the files. An error means that reading was cut
 // short: by a limit (a *limits.Error), by ctx, or by Dependency's error, which
 // it wraps. The result then still holds all that was read.
-func Read(_ context.Context, _ Input) (declare.Reading, error) {
-	return declare.Reading{Gaps: []string{"no reader knows this server's language"}}, nil
+func Read(ctx context.Context, in Input) (declare.Reading, error) {
+	all, err := javascript.Read(ctx, in.Files, in.Published, in.Dependency)
+	if !slices.ContainsFunc(all.Declarations, func(d checks.Declaration) bool { return d.Kind == checks.KindTool }) {
+		all.Gaps = append(all.Gaps, "no tools were found in the code")
+	}
+	return all, cmp.Or(err, ctx.Err())
 }

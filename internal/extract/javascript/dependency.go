@@ -1,0 +1,71 @@
+package javascript
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A lead is a dependency that may hold the server's tools.
+type lead struct{ Name, Range string }
+
+// isPlumbing reports whether a package is known to declare no tools of its own.
+func isPlumbing(name string) bool {
+	switch name {
+	case "@modelcontextprotocol/sdk", "@modelcontextprotocol/server", "@modelcontextprotocol/client", "@modelcontextprotocol/core",
+		"@modelcontextprotocol/node", "@modelcontextprotocol/express", "@modelcontextprotocol/hono", "@modelcontextprotocol/ext-apps",
+		"fastmcp", "mcp-framework", "xmcp", "tmcp", "mcp-lite", "mcp-handler", "mcp-proxy", "mcp-remote", "mcp-use", "mcp-evals", "agents",
+		"commander", "yargs", "minimist", "meow", "cac", "dotenv", "chalk", "picocolors", "debug", "ora", "open", "semver", "uuid",
+		"express", "hono", "fastify", "cors", "ws", "axios", "undici", "node-fetch", "pino", "winston", "lodash", "tslib", "typescript",
+		"ajv", "yaml", "js-yaml", "fs-extra", "dedent", "reflect-metadata", "cross-spawn", "execa":
+		return true
+	}
+	for _, scope := range []string{"@types/", "@opentelemetry/", "@aws-sdk/", "@tmcp/", "@hono/", "@mcp-ui/", "@nestjs/"} {
+		if strings.HasPrefix(name, scope) {
+			return true
+		}
+	}
+	return isSchemaLibrary(name)
+}
+
+// leads picks the imported packages that are worth fetching.
+func (m *machine) leads(tools int, lostTrack bool, own []string) (leads []lead) {
+	// A wrapper is a few lines that start something else.
+	const wrapperBytes, wrapperImports = 32 << 10, 3
+	size := 0
+	for _, name := range own {
+		size += len(m.Files[name])
+	}
+	_, root := m.owner("package.json")
+	score := map[string]int{}
+	for _, name := range slices.Sorted(maps.Keys(m.external)) {
+		aboutTools := strings.Contains(name, "mcp") || strings.Contains(name, "tool") || strings.Contains(name, "modelcontextprotocol")
+		switch related := related(root.Name, name); {
+		case m.found.handedTo[name], (tools == 0 || lostTrack) && aboutTools && related:
+			score[name] = 3
+		case tools > 0:
+			continue
+		case aboutTools:
+			score[name] = 2
+		case related, size < wrapperBytes && len(m.external) <= wrapperImports:
+			score[name] = 1
+		default:
+			continue
+		}
+		leads = append(leads, lead{name, m.external[name]})
+	}
+	slices.SortStableFunc(leads, func(a, b lead) int { return cmp.Compare(score[b.Name], score[a.Name]) })
+	// The long shots wait until the others have been tried.
+	return slices.DeleteFunc(slices.Clone(leads), func(l lead) bool { return score[l.Name] < score[leads[0].Name] })
+}
+
+// related reports whether two package names share a distinctive word.
+func related(a, b string) bool {
+	words := func(name string) []string {
+		return strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("@/-_.", r) })
+	}
+	return slices.ContainsFunc(words(a), func(word string) bool {
+		return !slices.Contains([]string{"mcp", "server", "cli", "js", "node", "api"}, word) && slices.Contains(words(b), word)
+	})
+}

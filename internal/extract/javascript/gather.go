@@ -1,0 +1,280 @@
+package javascript
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/extract/source"
+)
+
+var (
+	hintKeys = []string{"readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"}
+	// schemaKeys are the keys under which a tool's input is found, the protocol's own first.
+	schemaKeys = []string{
+		"inputSchema", "parameters", "schema", "input_schema", "argsSchema", "paramsSchema", "parametersSchema", "zodSchema",
+		"inputShape", "argsShape", "toolSchema", "args", "params", "input", "inputs", "shape",
+	}
+	handlerKeys = []string{"handler", "execute", "handle", "run", "callback", "cb", "fn", "func", "call", "invoke", "process", "implementation"}
+)
+
+func isToolName(s string) bool {
+	const longestName = 128
+	return s != "" && len(s) <= longestName && !strings.ContainsFunc(s, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./:", r)
+	})
+}
+
+// ask calls the handlers that answer requests for lists.
+func (m *machine) ask(listers []lister) (all []*candidate) {
+	for _, l := range listers {
+		if l.handler.fn.code != nil {
+			l.handler.fn.vague = 0
+		}
+		answer := m.call(l.handler, undefined{}, []value{setting, setting})
+		for _, list := range []struct {
+			key  string
+			kind checks.Kind
+		}{{"tools", checks.KindTool}, {"prompts", checks.KindPrompt}, {"resources", checks.KindResource}, {"resourceTemplates", checks.KindResource}} {
+			items, open := m.elements(m.get(answer, list.key))
+			for _, item := range items {
+				for _, one := range alternatives(item) {
+					if o, ok := one.(*object); ok {
+						all = append(all, &candidate{kind: list.kind, evidence: listed, fields: o, at: o.at, onServer: true})
+					}
+					open = open || opaque(one)
+				}
+			}
+			if open && l.tools && list.kind == checks.KindTool {
+				all = append(all, &candidate{kind: list.kind, evidence: listed, fields: m.newObject(), at: l.at, onServer: true})
+			}
+		}
+	}
+	return all
+}
+
+// byShape lists the objects that look like tools, however they reach the server.
+func (m *machine) byShape() (all []*candidate) {
+	for _, o := range slices.Clip(m.found.described) {
+		if o.has("uri") || o.has("uriTemplate") || o.has("argsSchema") && !o.has("annotations") || o.has("in") {
+			continue
+		}
+		c := &candidate{kind: checks.KindTool, fields: o, at: o.at}
+		schema, hasSchema := pick[*object](m.schemaOf(o))
+		annotations, _ := pick[*object](m.get(o, "annotations"))
+		handled := slices.ContainsFunc(handlerKeys, func(key string) bool {
+			v, _ := o.lookup(key)
+			_, ok := callable(v)
+			return ok
+		})
+		switch {
+		case o.has("inputSchema") && (hasSchema || o.has("description")), annotations != nil && isAnnotations(annotations):
+			c.evidence = shaped
+		case hasSchema && o.has("description") && schema.kind != arrayObject && schema.fn == nil && (holdsSchemas(schema) || handled && len(schema.keys) == 0):
+		default:
+			continue
+		}
+		if c.name = m.nameOf(c); c.name == (undefined{}) && o.label != nil && (handled || annotations != nil) && !slices.Contains(notNames, o.label.s) {
+			c.name, c.at = o.label, cmp.Or(o.label.at, o.at)
+		}
+		if name, ok := likelyString(c.name); ok && isToolName(name) {
+			all = append(all, c)
+		}
+	}
+	return append(all, m.byFile()...)
+}
+
+// notNames are keys that hold a tool's definition without naming it.
+var notNames = []string{"config", "definition", "options", "default", "exports", "tool", "schema", "metadata", "meta", "spec", "def"}
+
+// byFile lists the tools of frameworks such as xmcp, where a module is a tool.
+func (m *machine) byFile() (all []*candidate) {
+	for _, name := range slices.Sorted(maps.Keys(m.modules)) {
+		exports := m.modules[name].namespace
+		if exports == nil || !exports.has("default") || !strings.Contains("/"+name, "/tools/") {
+			continue
+		}
+		c := &candidate{kind: checks.KindTool, evidence: shaped, fields: m.newObject()}
+		if metadata, ok := m.get(exports, "metadata").(*object); ok && metadata.noted {
+			m.copyFields(c.fields, metadata)
+			c.fields.put("inputSchema", m.get(exports, "schema"))
+		} else if tool, ok := m.get(exports, "default").(*object); ok && tool.noted && tool.has("handler") && !tool.has("name") {
+			m.copyFields(c.fields, tool)
+		} else {
+			continue
+		}
+		if c.at = c.fields.at; !c.fields.has("name") {
+			c.name = plain(strings.TrimSuffix(path.Base(name), path.Ext(name)))
+		}
+		all = append(all, c)
+	}
+	return all
+}
+
+func (m *machine) schemaOf(o *object) value {
+	for _, key := range schemaKeys {
+		if o.has(key) {
+			return m.get(o, key)
+		}
+	}
+	return undefined{}
+}
+
+func (m *machine) nameOf(c *candidate) value {
+	if c.name != nil {
+		return c.name
+	}
+	var found value = undefined{}
+	// Where "name" is a title, another key has the name.
+	for _, key := range []string{"name", "toolName", "method", "id"} {
+		if !c.fields.has(key) {
+			continue
+		}
+		v := m.get(c.fields, key)
+		if name, ok := likelyString(v); c.evidence == listed || !ok || isToolName(name) {
+			return v
+		} else if found == (undefined{}) {
+			found = v
+		}
+	}
+	return found
+}
+
+// An entry is a candidate with its name and description worked out.
+type entry struct {
+	*candidate
+	named, description *text
+}
+
+// gather turns what evaluation found into declarations. It returns the number
+// of tools, and the registrations whose name is unknown.
+func (m *machine) gather(candidates []*candidate) (tools int, unnamed []entry) {
+	var entries []entry
+	uses, resolved := map[any]int{}, map[any]bool{}
+	for _, c := range candidates {
+		e := entry{candidate: c, named: hole, description: plain("")}
+		name := m.nameOf(c)
+		if s, ok := likelyString(name); ok && s != "" {
+			e.named = keyText(name).derive(s)
+		} else if t, ok := pick[*text](name); ok && t.partial {
+			e.named = t
+		}
+		if t, ok := pick[*text](m.get(c.fields, "description")); ok {
+			e.description = t
+		}
+		if e.named.partial {
+			unnamed = append(unnamed, e)
+			continue
+		}
+		if entries = append(entries, e); c.site != nil {
+			uses[c.site]++
+			resolved[c.site] = true
+		}
+	}
+	unnamed = slices.DeleteFunc(unnamed, func(e entry) bool {
+		return e.kind != checks.KindTool || e.forced && resolved[e.site] || !e.onServer && (resolved[e.site] || e.description.s == "")
+	})
+	for _, e := range m.choose(entries, len(unnamed) > 0) {
+		if e.kind == checks.KindTool {
+			tools++
+		}
+		m.declareEntry(e, uses[e.site] > 1)
+	}
+	for _, options := range m.found.servers {
+		m.declareServer(options)
+	}
+	return tools, unnamed
+}
+
+// choose drops the entries that are other views of the same declaration, and those that only resemble tools.
+func (m *machine) choose(entries []entry, lostTrack bool) (chosen []entry) {
+	slices.SortStableFunc(entries, func(a, b entry) int {
+		return cmp.Or(cmp.Compare(b.evidence, a.evidence), compareFlags(a.description.partial, b.description.partial), compareFlags(a.forced, b.forced))
+	})
+	byName, byDescription := map[string][]int{}, map[string][]int{}
+	// siblings holds the key sets of objects that turned out to be tools.
+	siblings, tools := map[string]bool{}, 0
+	var doubtful []entry
+	admit := func(e entry) {
+		byName[e.named.s] = append(byName[e.named.s], len(chosen))
+		byDescription[e.description.s] = append(byDescription[e.description.s], len(chosen))
+		chosen = append(chosen, e)
+	}
+	twin := func(e entry) *entry {
+		const mostVariants = 16
+		named := byName[e.named.s]
+		for i, k := range named {
+			if other := &chosen[k]; i == mostVariants || (other.kind == e.kind || e.evidence < registered) && m.sameDeclaration(*other, e) {
+				return other
+			}
+		}
+		if e.evidence < registered && e.description.s != "" {
+			// It was registered under another name, such as with a prefix.
+			if same := byDescription[e.description.s]; len(same) > 0 && chosen[same[0]].evidence >= registered {
+				return &chosen[same[0]]
+			}
+		}
+		return nil
+	}
+	for _, e := range entries {
+		switch other := twin(e); {
+		case other != nil:
+			if e.evidence < registered && other.kind == checks.KindTool {
+				siblings[signature(e.fields)] = true
+			}
+		case e.evidence == resembles:
+			doubtful = append(doubtful, e)
+		default:
+			if admit(e); e.kind == checks.KindTool {
+				tools++
+			}
+		}
+	}
+	for _, e := range doubtful {
+		if (tools == 0 || lostTrack || siblings[signature(e.fields)]) && twin(e) == nil {
+			admit(e)
+		}
+	}
+	return chosen
+}
+
+func compareFlags(a, b bool) int {
+	if a == b {
+		return 0
+	} else if a {
+		return 1
+	}
+	return -1
+}
+
+func signature(o *object) string { return strings.Join(slices.Sorted(slices.Values(o.keys)), ",") }
+
+// sameDeclaration reports whether e adds nothing to an entry of the same name that was chosen before it.
+func (m *machine) sameDeclaration(chosen, e entry) bool {
+	if chosen.fields == e.fields || e.forced && e.site != nil && e.site == chosen.site {
+		return true
+	}
+	for _, piece := range knownPieces(e.description) {
+		if !strings.Contains(chosen.description.s, piece) {
+			return false
+		}
+	}
+	// Two registrations may differ in their schemas alone.
+	return e.evidence < registered || e.evidence != chosen.evidence || e.description.partial || e.at == chosen.at
+}
+
+func (m *machine) declareServer(options *object) {
+	instructions := m.get(options, "instructions")
+	if t, ok := pick[*text](instructions); ok && len(knownPieces(t)) > 0 {
+		w := m.newWriter()
+		declaration := new(source.Object)
+		if w.member(declaration, "instructions", instructions, 0); len(w.variants) > 0 {
+			declaration.Add("variants", w.variants)
+		}
+		m.out.Declare(checks.KindServer, declaration, t.at.location())
+	}
+}

@@ -1,0 +1,206 @@
+package javascript
+
+import (
+	"github.com/tdewolff/parse/v2/js"
+
+	"github.com/mcpassay/mcpassay/internal/limits"
+)
+
+// A machine evaluates a package abstractly. It has no access to the world:
+// whatever would come from outside is unknown, and a condition that depends on
+// it is followed both ways. Code that is never reached is evaluated at the end.
+type machine struct {
+	*project
+	found findings
+
+	steps, maxSteps int
+	depth, calls    int
+	// clock orders the making of variables and objects against the start of doubts.
+	clock int
+	doubt doubt
+	// forced is true while evaluating code that nothing was seen to reach.
+	forced bool
+	// gains counts the distinct descriptions met. Work that adds to it is worth going on with.
+	gains     int
+	described map[string]bool
+
+	modules  map[string]*module
+	globals  *object
+	codes    map[*js.BlockStmt]*code
+	literals map[*js.LiteralExpr]value
+	patterns map[string]*pattern
+	mapKeys  map[value]string
+	// visited holds each branch that was evaluated (true) or is waiting to be (false).
+	visited map[any]bool
+	// Callbacks wait in soon, and code that nothing reached in later.
+	soon, later []func()
+}
+
+// doubt describes the innermost condition that couldn't be decided.
+type doubt struct {
+	since    int
+	unlikely bool
+}
+
+// A scope holds the variables of one call, or of one turn of a loop.
+type scope struct {
+	table[*js.Var]
+	parent *scope
+	frame  *frame
+	born   int
+	// class is the class expression whose own name this scope binds.
+	class     *object
+	className string
+}
+
+// A frame is one call of a function, or the top level of a module.
+type frame struct {
+	module *module
+	this   value
+	args   []value
+	fn     *function
+	// spent counts the steps against the function's allowance.
+	spent     *int
+	allowance int
+	// Results are what the function may return, by likelihood.
+	results, unlikely []value
+	yields            *object
+	born              int
+}
+
+func newMachine(p *project, maxSteps int) *machine {
+	return &machine{
+		project: p, maxSteps: maxSteps, globals: &object{},
+		described: map[string]bool{}, modules: map[string]*module{}, codes: map[*js.BlockStmt]*code{},
+		literals: map[*js.LiteralExpr]value{}, patterns: map[string]*pattern{}, mapKeys: map[value]string{}, visited: map[any]bool{},
+	}
+}
+
+func (m *machine) exhausted() bool { return m.steps > m.maxSteps }
+
+// enter takes one step down, unless a bound forbids it.
+func (m *machine) enter() bool {
+	if m.steps++; m.exhausted() || m.depth >= limits.ScriptEvalDepth {
+		return false
+	}
+	m.depth++
+	return true
+}
+
+func (m *machine) leave() { m.depth-- }
+
+func (m *machine) progress(t *text) {
+	if !m.described[t.s] {
+		m.described[t.s] = true
+		m.gains++
+	}
+}
+
+func (m *machine) newScope(parent *scope) *scope {
+	return &scope{parent: parent, frame: parent.frame, born: m.clock}
+}
+
+// suppose evaluates code that may or may not run.
+func (m *machine) suppose(likely bool, run func()) {
+	outer := m.doubt
+	m.clock++
+	m.doubt = doubt{since: m.clock, unlikely: !likely}
+	run()
+	m.doubt = outer
+}
+
+// postpone keeps a branch that wasn't taken, since a setting that we took for fixed may not be.
+func (m *machine) postpone(branch any, run func()) {
+	if _, seen := m.visited[branch]; seen {
+		return
+	}
+	m.visited[branch] = false
+	m.later = append(m.later, func() {
+		if !m.visited[branch] {
+			m.visited[branch] = true
+			run()
+		}
+	})
+}
+
+// settle evaluates the callbacks that are waiting.
+func (m *machine) settle() {
+	for len(m.soon) > 0 && !m.exhausted() {
+		run := m.soon[0]
+		m.soon = m.soon[1:]
+		m.suppose(false, run)
+	}
+}
+
+// force evaluates all that wasn't reached.
+func (m *machine) force() {
+	m.forced = true
+	for len(m.later) > 0 && !m.exhausted() {
+		run := m.later[0]
+		m.later = m.later[1:]
+		m.suppose(false, run)
+		m.settle()
+	}
+}
+
+// update gives what a variable or property made at born holds after a write.
+func (m *machine) update(old, v value, born int) value {
+	if m.doubt.since <= born {
+		return v
+	}
+	if old == nil || nullish(old) {
+		// Bundlers declare first and assign once, in a function that runs on first use.
+		if _, flag := v.(bool); !flag {
+			return v
+		}
+		old = undefined{}
+	}
+	if o, ok := old.(*object); ok && o.fn != nil && v == float64(0) {
+		return v // how such a function marks itself as done
+	}
+	if m.doubt.unlikely {
+		return either(old, v)
+	}
+	return either(v, old)
+}
+
+func declared(v *js.Var) *js.Var {
+	for v.Link != nil {
+		v = v.Link
+	}
+	return v
+}
+
+func (m *machine) variable(s *scope, v *js.Var) value {
+	v = declared(v)
+	for at := s; at != nil; at = at.parent {
+		if v.Decl != js.NoDecl {
+			if found := at.own(v); found != nil {
+				return found
+			}
+		} else if at.class != nil && at.className == string(v.Data) {
+			return at.class
+		}
+	}
+	if v.Decl == js.NoDecl {
+		return m.free(s, string(v.Data))
+	}
+	return unknown{}
+}
+
+func (m *machine) assignVariable(s *scope, v *js.Var, to value) {
+	v = declared(v)
+	if v.Decl == js.NoDecl {
+		if name := string(v.Data); name != "exports" {
+			m.set(m.globals, plain(name), to)
+		}
+		return
+	}
+	for at := s; at != nil; at = at.parent {
+		if i := at.find(v); i >= 0 {
+			at.values[i] = m.update(at.values[i], to, at.born)
+			return
+		}
+	}
+	s.put(v, to)
+}

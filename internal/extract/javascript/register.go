@@ -1,0 +1,315 @@
+package javascript
+
+import (
+	"strings"
+
+	"github.com/tdewolff/parse/v2/js"
+
+	"github.com/mcpassay/mcpassay/checks"
+)
+
+// findings are what evaluation saw that may be declarations.
+type findings struct {
+	registrations []*candidate
+	// described holds every object that was given a description or a schema.
+	described []*object
+	listers   []lister
+	servers   []*object
+	// handedTo holds the packages that were given the server, and so may add tools to it.
+	handedTo map[string]bool
+	// addsHints is true if some code makes annotations, which a tool that we lost track of may get.
+	addsHints bool
+}
+
+// A site is one call in the source.
+type site struct {
+	call *js.CallExpr
+	file *script
+}
+
+func (s site) place() place {
+	if dot, ok := s.call.X.(*js.DotExpr); ok {
+		return s.file.placeOf(memberName(dot))
+	}
+	for _, arg := range s.call.Args.List {
+		if literal, ok := arg.Value.(*js.LiteralExpr); ok {
+			return s.file.placeOf(literal.Data)
+		}
+	}
+	return place{file: s.file}
+}
+
+// A lister is a handler that may answer a request for a list.
+type lister struct {
+	handler *object
+	at      place
+	// tools is true if it is known to answer tools/list.
+	tools bool
+}
+
+// evidence is how a candidate was found, from the weakest to the strongest.
+type evidence uint8
+
+const (
+	// resembles is a shape that other things than MCP tools have too.
+	resembles evidence = iota
+	shaped
+	registered
+	listed
+)
+
+// A candidate may be a declaration.
+type candidate struct {
+	kind     checks.Kind
+	evidence evidence
+	// fields holds what was declared, under whichever keys the code used.
+	fields *object
+	// name is set when it was given apart from the fields.
+	name value
+	at   place
+	site *js.CallExpr
+	// forced is true if nothing was seen to reach it; onServer if it was registered on an SDK's server.
+	forced, onServer bool
+}
+
+func (m *machine) note(o *object) {
+	if !o.noted && o.kind == plainObject {
+		o.noted = true
+		m.found.described = append(m.found.described, o)
+	}
+}
+
+func registers(method string) (checks.Kind, bool) {
+	switch method {
+	case "tool", "registerTool", "addTool", "registerToolTask", "registerAppTool":
+		return checks.KindTool, true
+	case "prompt", "registerPrompt", "addPrompt":
+		return checks.KindPrompt, true
+	case "resource", "registerResource", "addResource", "addResourceTemplate", "resourceTemplate", "registerAppResource":
+		return checks.KindResource, true
+	}
+	return "", false
+}
+
+// watch makes a call, and records it if it registers something.
+func (m *machine) watch(at site, owner value, method *text, args []value, call func() value) value {
+	if strings.HasPrefix(method.s, "_") {
+		if v := m.helper(method.s, args); v != nil {
+			return v
+		}
+	}
+	if library, ok := argument(args, 0).(*foreign); ok && library.name == "" && isInterop(at.call, args) {
+		return library
+	}
+	if handler, ok := callable(argument(args, 1)); ok && method.s == "setRequestHandler" {
+		m.noticeHandler(args[0], lister{handler: handler, at: at.place()})
+	}
+	kind, named := registers(method.s)
+	if !named && !resemblesRegistration(args) {
+		return call()
+	}
+	before := len(m.found.registrations)
+	result := call()
+	if len(m.found.registrations) > before {
+		return result // a wrapper: what it passed on is the better record
+	}
+	c := &candidate{kind: kind, evidence: registered, at: at.place(), site: at.call, forced: m.forced}
+	if server, ok := pick[*foreign](owner); ok {
+		c.onServer = server.server
+	}
+	if !named {
+		c.kind, c.evidence = checks.KindTool, resembles
+		if lower := strings.ToLower(method.s); strings.Contains(lower, "prompt") || strings.Contains(lower, "resource") {
+			return result
+		}
+	}
+	if strings.HasPrefix(method.s, "registerApp") || !named && !isText(args[0]) {
+		args = args[min(1, len(args)):]
+	}
+	if m.sortArguments(c, args) {
+		m.found.registrations = append(m.found.registrations, c)
+		if name, ok := likelyString(c.name); ok {
+			m.progress(plain(name))
+		}
+	}
+	return result
+}
+
+// isInterop recognises a minified helper around require("library").
+func isInterop(call *js.CallExpr, args []value) bool {
+	_, required := call.Args.List[0].Value.(*js.CallExpr)
+	_, flag := argument(args, 1).(float64)
+	return required && (len(args) == 1 || flag)
+}
+
+func isText(v value) bool {
+	_, ok := pick[*text](v)
+	return ok
+}
+
+// resemblesRegistration recognises (name, description, schema, handler), perhaps after the server.
+func resemblesRegistration(args []value) bool {
+	if len(args) < 4 {
+		return false
+	}
+	if !isText(args[0]) {
+		args = args[1:]
+	}
+	name, _ := known(args[0])
+	description, ok := args[1].(*text)
+	schema, isObject := args[2].(*object)
+	_, handled := callable(args[len(args)-1])
+	return ok && isObject && handled && isToolName(name) && strings.Contains(description.s, " ") && holdsSchemas(schema)
+}
+
+// sortArguments fills in a candidate from arguments, most of which are optional, by their types.
+func (m *machine) sortArguments(c *candidate, args []value) bool {
+	if o, ok := pick[*object](argument(args, 0)); ok {
+		c.fields = o
+		return o.kind == plainObject && o.fn == nil && (o.has("name") || o.noted)
+	}
+	if len(args) == 0 || len(args) == 1 && !(c.onServer && opaque(args[0])) {
+		return false
+	}
+	c.name, c.fields = args[0], m.newObject()
+	rest, telling := args[1:], c.onServer
+	if c.kind == checks.KindResource && len(rest) > 0 {
+		if template, ok := pick[*object](rest[0]); ok && template.has("uriTemplate") {
+			c.fields.put("uriTemplate", m.get(template, "uriTemplate"))
+		} else {
+			c.fields.put("uri", rest[0])
+		}
+		rest = rest[1:]
+	}
+	for i, arg := range rest {
+		o, isObject := pick[*object](arg)
+		last := i == len(rest)-1
+		switch {
+		case isText(arg) && !c.fields.has("description"):
+			c.fields.put("description", arg)
+			telling = telling || len(rest) > 1
+		case isObject && o.fn != nil:
+			telling = true
+		case isObject && o.kind == arrayObject:
+		case isObject && isConfig(o):
+			m.copyFields(c.fields, o)
+			telling = true
+		case isObject && isAnnotations(o):
+			c.fields.put("annotations", arg)
+		case isObject && !c.fields.has("inputSchema"):
+			c.fields.put("inputSchema", arg)
+		case isObject && o.open, !isObject && !last && !nullish(arg) && c.fields.has("inputSchema"):
+			c.fields.put("annotations", unknown{})
+		case !isObject && !last && !nullish(arg):
+			// It could be any of the optional arguments.
+			c.fields.open = c.fields.open || i == 0 && len(rest) == 2
+			if i == 0 {
+				c.fields.put("description", unknown{})
+			} else {
+				c.fields.put("inputSchema", unknown{})
+			}
+		}
+	}
+	return telling
+}
+
+func (m *machine) copyFields(into, from *object) {
+	into.open, into.at = from.open, from.at
+	into.proto = from
+}
+
+// isConfig tells {description, inputSchema} from a shape that has a parameter called "description".
+func isConfig(o *object) bool {
+	if o.kind != plainObject {
+		return false
+	}
+	if _, isSchema := known(o.data("type")); isSchema && o.has("properties") {
+		return false
+	}
+	if description, _ := o.lookup("description"); isText(description) {
+		return true
+	} else if _, computed := description.(getter); computed {
+		return true
+	}
+	return o.has("inputSchema") || o.has("argsSchema") || o.has("outputSchema") || o.has("mimeType") && !holdsSchemas(o) ||
+		(o.has("annotations") || o.has("description")) && !holdsSchemas(o)
+}
+
+func isAnnotations(o *object) bool {
+	for _, hint := range hintKeys {
+		if o.has(hint) {
+			return true
+		}
+	}
+	return len(o.keys) == 1 && isText(o.data("title"))
+}
+
+// holdsSchemas reports whether o is a schema, or a shape of them.
+func holdsSchemas(o *object) bool {
+	if jsonType, _ := known(o.data("type")); o.kind == schemaObject || jsonType == "object" {
+		return true
+	}
+	for _, v := range o.values {
+		if property, ok := pick[*object](v); ok {
+			if inner, ok := property.data("type").(*object); property.kind == schemaObject || ok && inner.kind == schemaObject {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (m *machine) noticeHandler(request value, l lister) {
+	method, _ := known(request)
+	if schema, ok := request.(*foreign); ok {
+		method = schema.name
+	} else if name, ok := known(m.get(m.get(m.get(request, "shape"), "method"), "const")); ok {
+		method = name
+	}
+	if method = strings.ToLower(method); method == "" || strings.Contains(method, "list") {
+		l.tools = strings.Contains(method, "tools")
+		m.found.listers = append(m.found.listers, l)
+	}
+}
+
+// noticeObject records an object literal that holds hints or a server's instructions.
+func (m *machine) noticeObject(o *object) {
+	m.found.addsHints = m.found.addsHints || o.own("destructiveHint") != nil && !holdsSchemas(o)
+	if o.own("instructions") != nil && (o.has("capabilities") || o.has("serverInfo")) {
+		m.found.servers = append(m.found.servers, o)
+	}
+}
+
+// noticeServer records the options of new Server({name, version}, options).
+func (m *machine) noticeServer(args []value) {
+	if info, ok := pick[*object](argument(args, 0)); !ok || !info.has("name") || !info.has("version") {
+		return
+	}
+	for _, arg := range args {
+		if options, ok := pick[*object](arg); ok && options.has("instructions") {
+			m.found.servers = append(m.found.servers, options)
+		}
+	}
+}
+
+func (m *machine) noticeHandover(f *foreign, args []value) {
+	for _, arg := range args {
+		if server, ok := arg.(*foreign); ok && server.server && strings.Contains(strings.ToLower(f.name), "tool") {
+			name, _ := splitSpecifier(f.module)
+			if m.found.handedTo == nil {
+				m.found.handedTo = map[string]bool{}
+			}
+			m.found.handedTo[name] = true
+		}
+	}
+}
+
+// noticeDecorators records a method or class under @Tool({...}), which names the tool unless the options do.
+func (m *machine) noticeDecorators(args []value) {
+	decorators, _ := m.elements(argument(args, 0))
+	for _, decorator := range decorators {
+		if options, ok := decorator.(*object); ok && options.label == nil {
+			options.label, _ = argument(args, 2).(*text)
+		}
+	}
+}

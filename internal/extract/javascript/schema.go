@@ -1,0 +1,357 @@
+package javascript
+
+import (
+	"slices"
+	"strings"
+)
+
+func isSchemaLibrary(module string) bool {
+	name, _ := splitSpecifier(module)
+	switch name {
+	case "valibot", "@sinclair/typebox", "typebox", "yup", "joi", "superstruct", "effect", "@effect/schema":
+		return true
+	}
+	return strings.Contains(name, "zod")
+}
+
+// scalarType gives the JSON type of the builder of that name.
+func scalarType(builder string) string {
+	switch builder {
+	case "string", "email", "url", "uuid", "guid", "date", "datetime", "base64", "httpUrl":
+		return "string"
+	case "number", "boolean", "null", "integer":
+		return builder
+	case "int", "bigint", "int32":
+		return "integer"
+	}
+	return ""
+}
+
+func isBuilder(name string) bool {
+	switch name {
+	case "object", "strictObject", "looseObject", "struct", "array", "tuple", "enum", "nativeEnum", "picklist", "literal",
+		"union", "discriminatedUnion", "variant", "intersection", "record", "any", "unknown", "custom", "instanceof",
+		"optional", "nullable", "nullish", "lazy", "preprocess", "pipe", "description", "toJSONSchema":
+		return true
+	}
+	return scalarType(name) != ""
+}
+
+func (m *machine) newSchema(jsonType string) *object {
+	o := m.newObject()
+	if o.kind = schemaObject; jsonType != "" {
+		o.put("type", plain(jsonType))
+	}
+	return o
+}
+
+func (m *machine) copySchema(v value) *object {
+	c := m.newSchema("")
+	if o, ok := pick[*object](v); ok && o.kind == schemaObject {
+		for i, key := range o.keys {
+			c.put(key, o.values[i])
+		}
+		c.optional = o.optional
+		m.steps += len(o.keys)
+	}
+	return c
+}
+
+// withShape gives an object schema its properties.
+func (m *machine) withShape(schema *object, shapes ...value) *object {
+	all, properties, required := m.newObject(), m.newObject(), m.newArray()
+	for _, shape := range shapes {
+		if o, ok := pick[*object](shape); ok {
+			for _, key := range m.ownKeys(o) {
+				all.put(key.s, m.get(o, key.s))
+			}
+		}
+	}
+	for i, key := range all.keys {
+		property, ok := pick[*object](all.values[i])
+		if all.values[i] == (undefined{}) {
+			continue
+		} else if !ok {
+			properties.put(key, m.newSchema(""))
+			continue
+		}
+		if property = m.asProperty(property); !property.optional {
+			required.push(plain(key))
+		}
+		properties.put(key, property)
+	}
+	schema.put("type", plain("object"))
+	schema.put("properties", properties)
+	if schema.put("required", required); len(required.items) == 0 {
+		schema.put("required", undefined{})
+	}
+	return schema
+}
+
+// asProperty unwraps mcp-framework's {type: z.string(), description}.
+func (m *machine) asProperty(o *object) *object {
+	inner, ok := o.data("type").(*object)
+	if o.kind == schemaObject || !ok || inner.kind != schemaObject {
+		return o
+	}
+	property := m.copySchema(inner)
+	if description := o.data("description"); description != nil {
+		property.put("description", description)
+	}
+	return property
+}
+
+// buildSchema makes what z.NAME(args) makes, or the same in another library.
+func (m *machine) buildSchema(name string, args []value) value {
+	first := argument(args, 0)
+	schema := m.newSchema(scalarType(name))
+	switch name {
+	case "toJSONSchema":
+		return first
+	case "object", "strictObject", "looseObject", "struct":
+		m.withShape(schema, first)
+	case "array":
+		schema.put("type", plain("array"))
+		schema.put("items", m.copySchema(first))
+	case "tuple":
+		schema.put("type", plain("array"))
+		schema.put("prefixItems", first)
+	case "record":
+		schema.put("type", plain("object"))
+		if values, ok := argument(args, 1).(*object); ok && values.kind == schemaObject {
+			first = values
+		}
+		schema.put("additionalProperties", m.copySchema(first))
+	case "enum", "nativeEnum", "picklist":
+		schema.put("type", plain("string"))
+		if values, ok := pick[*object](m.entries(first, "values")); ok && len(values.items) > 0 {
+			schema.put("enum", values)
+		}
+	case "literal":
+		schema.put("const", first)
+	case "union":
+		schema.put("anyOf", first)
+	case "discriminatedUnion", "variant":
+		schema.put("anyOf", argument(args, 1))
+	case "intersection":
+		schema.put("allOf", m.newArray(first, argument(args, 1)))
+	case "optional", "nullish", "nullable":
+		schema = m.copySchema(first)
+		schema.optional = schema.optional || name != "nullable"
+	case "lazy":
+		return m.copySchema(m.call(first, undefined{}, nil))
+	case "preprocess":
+		return m.copySchema(argument(args, 1))
+	case "description":
+		schema.put("description", first)
+	case "pipe":
+		schema = m.copySchema(first)
+		args = args[min(1, len(args)):]
+	}
+	// zod 3 and TypeBox take the description among the options, and valibot as a step of a pipe.
+	for _, arg := range args {
+		options, ok := arg.(*object)
+		if !ok || options.kind == schemaObject && name != "pipe" || name == "nativeEnum" || name == "enum" && arg == first {
+			continue
+		}
+		if description, ok := pick[*text](options.data("description")); ok {
+			schema.put("description", description)
+		}
+	}
+	return schema
+}
+
+func (m *machine) schemaProperty(o *object, key string) value {
+	switch key {
+	case "shape":
+		if properties := o.own("properties"); properties != nil {
+			return properties
+		}
+	case "element":
+		key = "items"
+	case "options":
+		if key = "enum"; o.own(key) == nil {
+			key = "anyOf"
+		}
+	case "enum", "Enum", "Values":
+		// zod's is an object by name, and JSON Schema's a list. This is both.
+		if list, ok := o.own("enum").(*object); ok {
+			both := m.newArray(slices.Clip(list.items)...)
+			for _, item := range list.items {
+				both.put(toText(item).s, item)
+			}
+			return both
+		}
+	}
+	if v := o.data(key); v != nil {
+		return v
+	}
+	if slices.Contains([]string{"description", "properties", "required", "type", "enum", "items", "anyOf", "oneOf", "allOf", "$ref", "default"}, key) {
+		return undefined{}
+	}
+	return unknown{}
+}
+
+func (m *machine) schemaMethod(o *object, name string, args []value) value {
+	first := argument(args, 0)
+	switch name {
+	case "parse", "parseAsync":
+		return each(first, func(v value) value {
+			if input, ok := v.(*object); ok && input.noted {
+				return input
+			}
+			return m.defaults(o, v)
+		})
+	case "safeParse", "safeParseAsync", "validate":
+		return unknown{}
+	case "isOptional":
+		return o.optional
+	case "then", "hasOwnProperty":
+		return nil
+	}
+	schema := m.copySchema(o)
+	switch name {
+	case "describe", "description":
+		schema.put("description", first)
+		if t, ok := first.(*text); ok && !t.partial {
+			m.progress(t)
+		}
+	case "meta", "openapi", "annotations", "annotate", "register":
+		if extra, ok := argument(args, max(0, len(args)-1)).(*object); ok {
+			for _, key := range m.ownKeys(extra) {
+				schema.put(key.s, m.get(extra, key.s))
+			}
+		}
+	case "optional", "nullish", "catch":
+		schema.optional = true
+	case "default", "prefault":
+		if _, computed := callable(first); !computed {
+			schema.put("default", first)
+		}
+		schema.optional = true
+	case "int":
+		schema.put("type", plain("integer"))
+	case "min", "max":
+		bounds := map[string]string{"string": name + "Length", "array": name + "Items", "number": name + "imum", "integer": name + "imum"}
+		if jsonType, _ := known(o.own("type")); bounds[jsonType] != "" {
+			schema.put(bounds[jsonType], first)
+		}
+	case "array":
+		return m.buildSchema(name, []value{o})
+	case "or":
+		return m.buildSchema("union", []value{m.newArray(o, first)})
+	case "and":
+		return m.buildSchema("intersection", []value{o, first})
+	case "extend", "safeExtend", "augment", "keys", "shape":
+		m.withShape(schema, o.own("properties"), first)
+	case "merge":
+		m.withShape(schema, o.own("properties"), m.get(first, "shape"))
+	case "pick", "omit", "partial":
+		m.withShape(schema, m.narrow(o, name, first))
+	}
+	return schema
+}
+
+// defaults is what parsing settings with a schema gives: what was given, or else each default.
+func (m *machine) defaults(schema *object, input value) value {
+	properties, ok := schema.own("properties").(*object)
+	if !ok {
+		return unknown{}
+	}
+	result := m.newObject()
+	result.open = true
+	for _, key := range m.ownKeys(properties) {
+		given, fallback := m.get(input, key.s), m.get(properties.data(key.s), "default")
+		if likely := alternatives(given)[0]; fallback != (undefined{}) && (nullish(likely) || opaque(likely)) {
+			given = fallback
+		}
+		result.put(key.s, either(given, unknown{}))
+	}
+	return result
+}
+
+func (m *machine) narrow(schema *object, how string, mask value) *object {
+	shape := m.newObject()
+	properties, ok := schema.own("properties").(*object)
+	if !ok {
+		return shape
+	}
+	for _, key := range m.ownKeys(properties) {
+		named, _ := truth(m.get(mask, key.s))
+		switch property := m.get(properties, key.s); {
+		case how == "partial" && (named || mask == undefined{}):
+			shape.put(key.s, m.buildSchema("optional", []value{property}))
+		case how == "partial", named == (how == "pick"):
+			shape.put(key.s, property)
+		}
+	}
+	return shape
+}
+
+// bundledSchemaCall recognises how a bundled zod 4 makes its classes:
+// $constructor("ZodString", initializer).
+func (m *machine) bundledSchemaCall(args []value) value {
+	name, _ := known(argument(args, 0))
+	kind, ok := strings.CutPrefix(strings.TrimPrefix(name, "$"), "Zod")
+	if _, initializer := callable(argument(args, 1)); !ok || !initializer {
+		return nil
+	}
+	class := m.native(func(value, []value) value { return unknown{} })
+	class.fn.schemaKind, class.open = kind, true
+	return class
+}
+
+// bundledSchema recognises a bundled zod at the point where it makes a schema
+// from a definition, which minifying leaves as it is.
+func (m *machine) bundledSchema(class value, args []value) value {
+	definition, ok := argument(args, 0).(*object)
+	if !ok {
+		return nil
+	}
+	kind, _ := likelyString(definition.data("typeName"))
+	kind, ok = strings.CutPrefix(kind, "Zod")
+	if c, isClass := callable(class); isClass && c.fn.schemaKind != "" {
+		kind, _ = known(m.get(definition, "type"))
+	} else if !ok {
+		return nil
+	}
+	field := func(keys ...string) value {
+		for _, key := range keys {
+			if definition.has(key) {
+				return m.get(definition, key)
+			}
+		}
+		return undefined{}
+	}
+	kind = strings.ToLower(kind)
+	var given []value
+	switch kind {
+	case "object":
+		if given = []value{field("shape")}; definition.has("typeName") {
+			given[0] = m.call(given[0], undefined{}, nil)
+		}
+	case "array":
+		given = []value{field("element", "type")}
+	case "enum", "nativeenum":
+		kind, given = "enum", []value{field("entries", "values")}
+	case "literal":
+		if given = []value{field("value")}; definition.has("values") {
+			given[0] = m.nth(field("values"), 0)
+		}
+	case "union", "discriminatedunion":
+		kind, given = "union", []value{field("options")}
+	case "intersection":
+		given = []value{field("left"), field("right")}
+	case "default":
+		kind, given = "optional", []value{field("innerType")}
+	case "effects", "pipe":
+		kind, given = "nullable", []value{field("schema", "out")}
+	default:
+		given = []value{field("innerType", "valueType", "items", "getter")}
+	}
+	schema := m.copySchema(m.buildSchema(kind, given))
+	if description, ok := pick[*text](field("description")); ok {
+		schema.put("description", description)
+	}
+	return schema
+}

@@ -1,0 +1,52 @@
+package limits
+
+import "time"
+
+// Past one of these, reading a server's JavaScript or TypeScript ends in an error.
+const (
+	// ScriptBytes is the size of one source file that is parsed.
+	ScriptBytes = 32 << 20
+	// ScriptNesting is how deep the brackets of one source file may nest.
+	ScriptNesting = 1000
+	// ScriptSteps is the work of evaluating one server: a step is one
+	// expression, one element or 32 bytes of a new string.
+	ScriptSteps = 100_000_000
+	// ScriptMemory is the memory of the process that reads one server.
+	ScriptMemory = 1 << 30
+	// ScriptStack is the stack of that process.
+	ScriptStack = 64 << 20
+	// ScriptTime is how long that process may run.
+	ScriptTime = 90 * time.Second
+	// ScriptRestarts is how often reading starts again without a file that broke a parser.
+	ScriptRestarts = 3
+)
+
+// Past one of these, a value is unknown and reading goes on.
+const (
+	// ScriptCallDepth is how deep calls are followed.
+	ScriptCallDepth = 250
+	// ScriptEvalDepth is how deep expressions, statements and calls nest in all.
+	ScriptEvalDepth = 5000
+	// ScriptFunctionSteps is what one function may spend without declaring anything.
+	ScriptFunctionSteps = 200_000
+	// ScriptVagueSteps is the same for calls whose arguments aren't known.
+	ScriptVagueSteps = 1500
+	// ScriptStringBytes is the size of one computed string.
+	ScriptStringBytes = 1 << 20
+	// ScriptItems is the length of one computed array.
+	ScriptItems = 100_000
+	// ScriptAlternatives is how many possible values of one expression are kept.
+	ScriptAlternatives = 6
+	// SchemaNodes is the number of values written out for one declaration.
+	SchemaNodes = 20_000
+	// SchemaDepth is how deep they nest.
+	SchemaDepth = 60
+)
+
+// Past one of these, a dependency isn't followed and the list is incomplete.
+const (
+	// WrapperDependencies is how many packages are fetched to find one server's tools.
+	WrapperDependencies = 12
+	// WrapperDepth is how many imports away from the server they may be.
+	WrapperDepth = 3
+)
