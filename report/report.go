@@ -54,6 +54,8 @@ type Report struct {
 type Problem struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
+	// Choices are the targets to pick from, where there are several servers.
+	Choices []string `json:"choices,omitempty"`
 }
 
 // Subject names the sides of the server. A side that it lacks is nil.

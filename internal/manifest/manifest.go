@@ -34,6 +34,8 @@ type Manifest struct {
 	Classifiers []string
 
 	Dependencies []Dependency
+	// ByExtra holds what each of a Python package's extras adds.
+	ByExtra map[string][]Dependency
 	// DependenciesUnknown is true when they are computed at build time.
 	DependenciesUnknown bool
 	InstallScripts      []checks.Script
@@ -51,6 +53,8 @@ type Dependency struct {
 	Name, Range string
 	// Optional is true when an installer goes on without it.
 	Optional bool
+	// Extras are the Python extras that are asked of it.
+	Extras []string
 }
 
 // Names lists the files that Parse reads, the most telling first.

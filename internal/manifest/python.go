@@ -43,28 +43,36 @@ func (p Python) Manifest() *Manifest {
 }
 
 var (
-	requirement = regexp.MustCompile(`^([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*(.*)$`)
-	extraMarker = regexp.MustCompile(`\bextra\s*==`)
+	requirement = regexp.MustCompile(`^([A-Za-z0-9][\w.-]*)\s*(?:\[([^\]]*)\])?\s*(.*)$`)
+	extraMarker = regexp.MustCompile(`\bextra\s*==\s*["']([^"']*)`)
 )
 
-// AddRequirements adds PEP 508 requirements, less those of extras.
+// AddRequirements adds PEP 508 requirements.
 func (m *Manifest) AddRequirements(lines []string) {
 	for _, line := range lines {
 		line, _, _ = strings.Cut(" "+line, " #")
 		spec, marker, _ := strings.Cut(strings.TrimSpace(line), ";")
-		if spec == "" || extraMarker.MatchString(marker) {
-			continue
-		}
 		match := requirement.FindStringSubmatch(spec)
 		if match == nil {
-			m.DependenciesUnknown = true
+			m.DependenciesUnknown = m.DependenciesUnknown || spec != ""
 			continue
 		}
-		m.Dependencies = append(m.Dependencies, Dependency{
+		dependency := Dependency{
 			Name:     NormalName(checks.PyPI, match[1]),
-			Range:    strings.Trim(match[2], "() \t"),
+			Range:    strings.Trim(match[3], "() \t"),
 			Optional: marker != "",
-		})
+			Extras:   strings.FieldsFunc(NormalName(checks.PyPI, match[2]), func(r rune) bool { return r == ',' || r == ' ' }),
+		}
+		extra := extraMarker.FindStringSubmatch(marker)
+		if extra == nil {
+			m.Dependencies = append(m.Dependencies, dependency)
+			continue
+		}
+		if m.ByExtra == nil {
+			m.ByExtra = map[string][]Dependency{}
+		}
+		name := NormalName(checks.PyPI, extra[1])
+		m.ByExtra[name] = append(m.ByExtra[name], dependency)
 	}
 }
 

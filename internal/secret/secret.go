@@ -2,6 +2,7 @@
 package secret
 
 import (
+	"encoding/json"
 	"regexp"
 	"strings"
 )
@@ -101,4 +102,18 @@ func looksRandom(value string) bool {
 		}
 	}
 	return changes >= 2 && changes*8 >= len(value)
+}
+
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// MaskJSON masks the credentials in each string of valid JSON, however it is escaped.
+func MaskJSON(raw []byte) []byte {
+	return jsonString.ReplaceAllFunc(raw, func(quoted []byte) []byte {
+		var text string
+		if json.Unmarshal(quoted, &text) != nil || len(Find(text)) == 0 {
+			return quoted
+		}
+		masked, _ := json.Marshal(Mask(text))
+		return masked
+	})
 }

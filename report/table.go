@@ -1,0 +1,211 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/safetext"
+	"github.com/mcpassay/mcpassay/internal/term"
+	"github.com/mcpassay/mcpassay/scoring"
+)
+
+type tableWriter struct {
+	out io.Writer
+	page
+	overview bool
+	held     []*Report
+	written  int
+}
+
+// A page is text on its way to the terminal.
+type page struct {
+	bytes.Buffer
+	term.Palette
+	verbose bool
+}
+
+func newTable(out io.Writer, options Options) Writer {
+	return &tableWriter{out: out, page: page{Palette: term.NewPalette(out), verbose: options.Verbose}, overview: options.Overview}
+}
+
+func (w *tableWriter) Write(report *Report) error {
+	if w.overview {
+		w.held = append(w.held, report)
+		return nil
+	}
+	if report.Error != nil { // the command says why, on stderr
+		return nil
+	}
+	if w.written++; w.written > 1 {
+		w.WriteString("\n" + w.Faint(strings.Repeat("─", term.Width)) + "\n\n")
+	}
+	w.report(report)
+	_, err := w.WriteTo(w.out)
+	return err
+}
+
+func (w *tableWriter) Close() error {
+	if len(w.held) == 0 {
+		return nil
+	}
+	w.overviewOf(w.held)
+	_, err := w.WriteTo(w.out)
+	return err
+}
+
+// say writes the server's text, or ours, safely and within the width.
+func (p *page) say(lead, text string, paint func(string) string) {
+	term.Hang(p, lead, safetext.Line(text), paint)
+}
+
+func (p *page) report(r *Report) {
+	p.verdict(r)
+	p.say("  ", r.headline(), nil)
+	for _, notice := range r.Notices {
+		p.say("  "+p.Warn("!")+" ", notice.Message, nil)
+	}
+	for _, finding := range r.findings(checks.Serious) {
+		p.finding(finding)
+	}
+	p.changes(r.Changes)
+	p.checks(r)
+
+	warnings, notes := r.findings(checks.Warning), r.findings(checks.Note)
+	if p.verbose {
+		for _, finding := range append(warnings, notes...) {
+			p.finding(finding)
+		}
+	}
+	p.WriteString("\n")
+	switch {
+	case p.verbose:
+		p.subject(r)
+	case len(warnings) > 0:
+		p.say("", count(len(warnings), "warning")+", and the links to each source: add --verbose.", nil)
+	default:
+		p.say("", "For the links to each source, add --verbose.", p.Faint)
+	}
+	p.footer(r.CheckedAt, r.runsLocally())
+}
+
+func (p *page) footer(checked time.Time, local bool) {
+	text := "Checked on " + checked.Format(time.DateOnly) + ". " + disclaimer
+	if local {
+		text += " " + localAdvice
+	}
+	p.say("", text, p.Faint)
+}
+
+func (p *page) verdictMark(r *Report) (mark string, paint func(string) string) {
+	switch {
+	case r.is(scoring.Verified):
+		return "✓", p.Good
+	case r.is(scoring.Inconclusive):
+		return "?", p.Warn
+	case r.lacksDataOnly():
+		return "✗", p.Warn
+	case r.is(scoring.NotVerified):
+		return "✗", p.Bad
+	}
+	return "-", p.Faint
+}
+
+func (p *page) verdict(r *Report) {
+	mark, paint := p.verdictMark(r)
+	lead := paint(mark+" "+strings.ToUpper(r.verdictLabel())) + "   "
+	if r.Score != nil {
+		lead += p.Strong(fmt.Sprintf("%d/100", *r.Score)) + "   "
+	}
+	title := r.Target
+	if version := r.packageVersion(); version != "" && !strings.Contains(title, version) {
+		title += " (" + version + ")"
+	}
+	if !r.Tools.Complete && r.Tools.Count > 0 {
+		title += "   tools may be missing"
+	}
+	p.say(lead, title, nil)
+}
+
+func (r *Report) packageVersion() string {
+	if r.Subject.Package == nil {
+		return ""
+	}
+	_, version, _ := strings.Cut(*r.Subject.Package, "@")
+	return version
+}
+
+func (p *page) checks(r *Report) {
+	const groupWidth, titleWidth, pointsWidth = 14, 19, 8
+	p.WriteString("\n")
+	var lastGroup string
+	for _, check := range r.Checks {
+		if check.Cause == "not-selected" {
+			continue
+		}
+		var group, points string
+		if check.Group != lastGroup {
+			group, lastGroup = check.Group, check.Group
+		}
+		mark, faint := p.Faint("-"), p.Faint
+		switch check.Status {
+		case checks.Pass:
+			mark, faint = p.Good("✓"), nil
+		case checks.Partial:
+			mark, faint = p.Warn("~"), nil
+		case checks.Fail:
+			mark, faint = p.Bad("✗"), nil
+		case checks.Error:
+			mark, faint, points = p.Warn("?"), nil, "error"
+		}
+		if check.Weight > 0 && check.Status != checks.Skip && check.Status != checks.Error {
+			points = fmt.Sprintf("%s/%d", check.Earned, check.Weight)
+		}
+		cell := func(text string, width int) string { return term.Pad(term.Shorten(safetext.Line(text), width), width) }
+		lead := fmt.Sprintf("%s %s %s%*s  ", cell(group, groupWidth-1), mark, cell(cmp.Or(check.Title, check.ID), titleWidth), pointsWidth, points)
+		p.say(lead, check.Summary, faint)
+		if p.verbose {
+			for _, evidence := range check.Evidence {
+				p.say("    ", evidence.Text, p.Faint)
+				p.link("    ", evidence.URL)
+			}
+		}
+	}
+}
+
+// link stays in one piece, however long, so that it can be clicked.
+func (p *page) link(indent, url string) {
+	if url != "" {
+		p.WriteString(indent + p.Faint(safetext.Line(url)) + "\n")
+	}
+}
+
+func (p *page) subject(r *Report) {
+	for _, line := range [][2]string{{"Digest", r.Subject.Digest}, {"Commit", r.Subject.Commit}, {"Folder", r.Subject.Directory}} {
+		if line[1] != "" {
+			p.say(p.Faint(line[0])+"  ", line[1], p.Faint)
+		}
+	}
+	p.say("", fmt.Sprintf("mcpassay %s, method %d.", r.Version, r.MethodVersion), p.Faint)
+}
+
+func (p *page) changes(changes []Change) {
+	const most = 10
+	if len(changes) > 0 {
+		p.WriteString("\n" + p.Warn("CHANGED") + " since the last audit\n")
+	}
+	for i, change := range changes {
+		if i == most && !p.verbose {
+			p.say("  ", fmt.Sprintf("and %d more: add --verbose.", len(changes)-most), nil)
+			return
+		}
+		p.say("  ", change.Message, nil)
+		if change.Diff != "" {
+			p.say("    ", change.Diff, p.Faint)
+		}
+	}
+}

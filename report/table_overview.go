@@ -1,0 +1,105 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/safetext"
+	"github.com/mcpassay/mcpassay/internal/term"
+	"github.com/mcpassay/mcpassay/scoring"
+)
+
+// overviewOf gives each server a row, worst first, and then what needs a look.
+func (p *page) overviewOf(reports []*Report) {
+	slices.SortStableFunc(reports, func(a, b *Report) int { return a.rank() - b.rank() })
+	const verdictWidth, widestName = 15, 22
+	nameWidth := len("SERVER")
+	for _, r := range reports {
+		nameWidth = min(widestName, max(nameWidth, term.Columns(safetext.Line(r.Name))))
+	}
+	p.WriteString(p.Faint(term.Pad("  VERDICT", verdictWidth)+"SCORE  "+term.Pad("SERVER", nameWidth)+"  TARGET") + "\n")
+
+	var checked time.Time
+	for _, r := range reports {
+		mark, paint := p.verdictMark(r)
+		var score string
+		if r.Score != nil {
+			score = strconv.Itoa(*r.Score)
+		}
+		name := term.Pad(term.Shorten(safetext.Line(r.Name), nameWidth), nameWidth)
+		p.say(fmt.Sprintf("%s%5s  %s  ", paint(term.Pad(mark+" "+r.verdictLabel(), verdictWidth)), score, name), r.Target, nil)
+		for _, remark := range r.remarks(reports) {
+			p.say("    ", remark, p.Faint)
+		}
+		if checked.IsZero() {
+			checked = r.CheckedAt
+		}
+	}
+
+	warnings := 0
+	for _, r := range reports {
+		shown := r.findings(checks.Serious)
+		if warnings += len(r.findings(checks.Warning)); p.verbose {
+			shown = append(shown, r.findings(checks.Warning)...)
+		}
+		if len(shown)+len(r.Changes) > 0 {
+			p.WriteString("\n")
+			p.say("", strings.TrimSpace(r.Name+"  "+r.Target+"  "+r.Config), p.Strong)
+		}
+		for _, finding := range shown {
+			p.finding(finding)
+		}
+		p.changes(r.Changes)
+	}
+	p.pins(reports)
+
+	p.WriteString("\n")
+	if warnings > 0 && !p.verbose {
+		p.say("", count(warnings, "warning")+": add --verbose. For one server's checks: mcpassay TARGET.", nil)
+	}
+	if !checked.IsZero() {
+		p.footer(checked, slices.ContainsFunc(reports, func(r *Report) bool { return r.Error == nil && r.runsLocally() }))
+	}
+}
+
+// remarks explain a row.
+func (r *Report) remarks(all []*Report) []string {
+	var remarks []string
+	if slices.ContainsFunc(all, func(other *Report) bool { return other.Name == r.Name && other.Config != r.Config }) {
+		remarks = append(remarks, "In "+r.Config)
+	}
+	switch {
+	case r.Error != nil:
+		remarks = append(remarks, r.Error.Message)
+	case r.is(scoring.Inconclusive) && len(r.Reasons) > 0:
+		remarks = append(remarks, r.Reasons[0].Message)
+	case r.lacksDataOnly():
+		remarks = append(remarks, "Too little public data, nothing serious found.")
+	case r.is(scoring.NotVerified):
+		remarks = append(remarks, "Problems found: "+r.problems()+".")
+	}
+	for _, notice := range r.Notices {
+		remarks = append(remarks, notice.Message)
+	}
+	return remarks
+}
+
+func (p *page) pins(reports []*Report) {
+	var unpinned []string
+	for _, r := range reports {
+		if r.Pin != "" {
+			unpinned = append(unpinned, cmp.Or(r.Name, r.Target)+": "+r.Pin)
+		}
+	}
+	if len(unpinned) > 0 {
+		p.WriteString("\n" + p.Warn("UNPINNED") + "  These run each new release at once. Pin what was audited:\n")
+	}
+	for _, line := range slices.Compact(unpinned) {
+		p.say("  ", line, nil)
+	}
+}
