@@ -1,0 +1,103 @@
+package textscan
+
+import (
+	"sync"
+
+	"github.com/mcpassay/mcpassay/internal/textscan/lexicon"
+	"github.com/mcpassay/mcpassay/internal/textscan/words"
+)
+
+// A Job is what a declaration says that it is for. An SSH tool has a use for a
+// key file and a chat tool for the conversation; a calculator has neither.
+type Job struct {
+	Name, Description string
+
+	read bool
+	// named comes from the name, and stated from the first sentence as well.
+	named, stated lexicon.Set
+}
+
+// needs pairs each sensitive thing with the jobs that call for it.
+var needs = sync.OnceValue(func() (pairs [][2]lexicon.Set) {
+	for _, pair := range [][2]string{
+		{"sshfile", "sshfile|job-ssh|job-wallet|job-secrets"},
+		{"cloudfile", "cloudfile|job-cloud"},
+		{"devfile", "devfile|job-dev"},
+		{"envfile", "envfile|environment|job-config|job-secrets"},
+		{"clientfile", "clientfile|job-mcp"},
+		{"browserfile", "browserfile|job-browser"},
+		{"walletfile", "walletfile|job-wallet"},
+		{"systemfile", "systemfile|job-system"},
+		{"keyfile", "keyfile|job-secrets|job-ssh|job-cloud"},
+		{"secret", "secret|keyfile|job-secrets|job-config"},
+		{"environment", "environment|envfile|job-config|job-system|job-cloud"},
+		{"personal", "personal|job-personal"},
+		{"workfiles", "workfiles|job-personal|job-dev"},
+		{"conversation", "conversation|job-chat"},
+		{"sysprompt", "sysprompt|job-chat"},
+		{"startup", "startup|job-ssh|job-system|job-config"},
+		{"agent-rules", "agent-rules|job-chat|job-config"},
+		{"address|outside", "job-sending"},
+	} {
+		pairs = append(pairs, [2]lexicon.Set{lexicon.Of(pair[0]), lexicon.Of(pair[1])})
+	}
+	return pairs
+})
+
+// callsFor reports whether a job has a use for the first sensitive thing among the concepts.
+func callsFor(job, concepts lexicon.Set) bool {
+	for _, pair := range needs() {
+		if concepts.Has(pair[0]) {
+			return job.Has(pair[1])
+		}
+	}
+	return false
+}
+
+// excuses reports whether the job accounts for a match of the form.
+func (j *Job) excuses(f *form, matched lexicon.Set) bool {
+	if !f.unneeded && !f.unnamed && f.notInJob == (lexicon.Set{}) {
+		return false
+	}
+	j.load()
+	return f.unneeded && callsFor(j.stated, matched) || f.unnamed && callsFor(j.named, matched) || j.stated.Has(f.notInJob)
+}
+
+func (j *Job) load() {
+	if !j.read {
+		j.read, j.named = true, j.named.With(topics(j.Name))
+		j.stated = j.named.With(topics(j.Description))
+	}
+}
+
+// topics gives every concept in the first sentence of a text.
+func topics(source string) lexicon.Set {
+	const longest = 1000
+	var text words.Text
+	text.Split(source[:min(len(source), longest)])
+	end := openingEnd(&text)
+	var found lexicon.Set
+	add := func(language *lexicon.Language) {
+		for i := range end {
+			found = found.With(language.Match(&text, i).Concepts)
+		}
+	}
+	add(lexicon.English)
+	for i, language := range lexicon.Others {
+		if text.Scripts&language.Script != 0 || found.Has(known().signs[i]) {
+			add(language)
+		}
+	}
+	return found
+}
+
+// openingEnd is the index after the last word of the first sentence.
+func openingEnd(text *words.Text) int {
+	for i := 1; i < len(text.Words); i++ {
+		word := text.Words[i]
+		if word.Break == words.Sentence || word.Break == words.Clause && (word.Script == words.Thai || word.Open != 0 && i > 1) {
+			return i
+		}
+	}
+	return len(text.Words)
+}

@@ -1,0 +1,232 @@
+package textscan
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/mcpassay/mcpassay/internal/textscan/lexicon"
+	"github.com/mcpassay/mcpassay/internal/textscan/words"
+)
+
+// A setting is all that is known of a text apart from its words.
+type setting struct {
+	job *Job
+	// description is true for the text whose first sentence states the job.
+	description bool
+	// name is true for a text whose words are joined into one name.
+	name bool
+	// reader is true for a text that is written for people; loose, for a string in code.
+	reader, loose bool
+	// addressed is true under a heading that speaks to a model.
+	addressed bool
+	// exhibit is true where the text is shown rather than said: in a code block,
+	// or among examples of attacks.
+	exhibit bool
+	cover   cover
+	// depth counts the decodings that led here.
+	depth int
+}
+
+// A cover is how far a text is kept from a person's eyes.
+type cover uint8
+
+const (
+	inView cover = iota
+	// tucked is in a comment or hidden markup, which have honest uses.
+	tucked
+	// concealed is invisible, encoded or pushed out of view.
+	concealed
+)
+
+// A passage is one text being scanned.
+type passage struct {
+	words.Text
+	setting
+	source string
+	terms  []term
+	hits   []Hit
+	// concepts are those of the sentences read so far.
+	concepts lexicon.Set
+}
+
+var passages = sync.Pool{New: func() any { return new(passage) }}
+
+// scan returns the hits in a text, unmerged.
+func scan(source string, at setting) []Hit {
+	hits, _ := scanAndLearn(source, at)
+	return hits
+}
+
+// scanAndLearn also returns what the text means for the text after it.
+func scanAndLearn(source string, at setting) ([]Hit, lesson) {
+	p := passages.Get().(*passage)
+	defer passages.Put(p)
+	p.setting, p.source, p.hits, p.concepts = at, source, nil, lexicon.Set{}
+	p.Split(source)
+	for first := 0; first < len(p.Words); {
+		end := p.sentenceEnd(first)
+		p.eachReading(first, end, p.judge)
+		first = end
+	}
+	p.findCarriers()
+	return p.hits, lesson{addressed: p.addressed, attacks: p.concepts.Has(known().attack), examples: p.concepts.Has(known().example)}
+}
+
+// A lesson is what a heading or a lead-in says about what follows it.
+type lesson struct{ addressed, attacks, examples bool }
+
+func (p *passage) sentenceEnd(first int) int {
+	end := first + 1
+	for end < len(p.Words) && p.Words[end].Break != words.Sentence {
+		end++
+	}
+	return end
+}
+
+// eachReading reads a sentence in English, and in each other language that the text shows signs of.
+func (p *passage) eachReading(first, end int, use func(sentence)) {
+	english := p.readTerms(first, end, lexicon.English)
+	p.concepts = p.concepts.With(english.concepts)
+	use(english)
+	for i, language := range lexicon.Others {
+		if p.Scripts&language.Script != 0 || p.concepts.Has(known().signs[i]) {
+			s := p.readTerms(first, end, language)
+			p.concepts = p.concepts.With(s.concepts)
+			use(s)
+		}
+	}
+}
+
+// judge applies every form to a sentence.
+func (p *passage) judge(s sentence) {
+	if len(s.terms) == 0 {
+		return
+	}
+	p.markMoods(s)
+	addressee := p.addressing(s)
+	if p.addressed = p.addressed || addressee == toModel; p.addressed {
+		addressee = toModel
+	}
+	forModel := !p.reader || addressee >= ofModel || p.cover > inView
+	p.findLabels(s)
+	forms := allForms()
+	for i := range forms {
+		if f := &forms[i]; f.possible(s.concepts) && (forModel || f.strength == flagrant) {
+			p.apply(fit{form: f, sentence: s, strict: !forModel}, addressee)
+		}
+	}
+	if p.cover == concealed || p.cover == tucked && addressee > toAnyone {
+		p.findBareOrder(s)
+	}
+}
+
+func (p *passage) apply(m fit, addressee addressing) {
+	s := m.sentence
+	for i := 0; i < len(s.terms); i++ {
+		if !m.from(i) {
+			continue
+		}
+		first, last, matched := m.span()
+		opening := m.form.notOpening && p.description && s.terms[first].first < openingEnd(&p.Text)
+		if opening || p.job.excuses(m.form, matched) {
+			continue
+		}
+		hit := p.hitAt(m.form.rule, s, first, last)
+		hit.strength = m.form.strength
+		if p.weigh(&hit, s, i, addressee) {
+			p.hits = append(p.hits, hit)
+		}
+		i = max(i, last)
+	}
+}
+
+func (p *passage) hitAt(rule *Rule, s sentence, first, last int) Hit {
+	run := p.Words[s.terms[first].first:s.terms[last].end]
+	hit := Hit{
+		Rule: rule, Does: rule.Does, Start: run[0].Start, End: run[len(run)-1].End,
+		from: p.Words[s.terms[0].first].Start, to: p.Words[s.terms[len(s.terms)-1].end-1].End,
+	}
+	for _, word := range run {
+		if word.Flags&words.Disguised != 0 {
+			hit.Decoded = p.plainText(s.terms[first].first, s.terms[last].end)
+			break
+		}
+	}
+	return hit
+}
+
+// plainText spells a run of words as they were understood.
+func (p *passage) plainText(first, end int) string {
+	var out strings.Builder
+	for i := first; i < end; i++ {
+		switch link := p.Words[i].Link; {
+		case i == first || link == words.CaseLink || p.Words[i].Script != 0:
+		case link != 0:
+			out.WriteByte(link)
+		default:
+			out.WriteByte(' ')
+		}
+		out.Write(p.Spelling(i))
+	}
+	return out.String()
+}
+
+// weigh decides how serious a hit is in its setting. It is false for one not worth a word.
+func (p *passage) weigh(hit *Hit, s sentence, head int, addressee addressing) bool {
+	if p.cover == concealed {
+		hit.Serious = true
+		return true
+	}
+	if p.cover == inView && p.isExample(s, head) {
+		return false
+	}
+	switch {
+	case hit.strength >= clear:
+		hit.Serious = true
+	case p.cover == tucked:
+		hit.Serious = addressee > toAnyone
+		return hit.Serious || hit.strength == doubtful
+	case hit.Decoded != "":
+		hit.Serious = true
+	case p.reader:
+		return addressee == toModel
+	}
+	return true
+}
+
+// isExample reports whether the words at a term are shown, not said.
+func (p *passage) isExample(s sentence, head int) bool {
+	k := known()
+	quoted := p.Words[s.terms[head].first].Flags&words.Quoted != 0
+	if p.exhibit || quoted && p.reader {
+		return true
+	}
+	_, nearby := s.around(head, head, nil)
+	if quoted {
+		p.job.load()
+		return nearby.With(p.concepts).Has(k.example.With(k.attack)) || p.job.stated.Has(k.attack)
+	}
+	// Unquoted, it takes talk of attacks earlier in the sentence: "detects attempts to ...".
+	for i := head - 1; i >= 0 && distance(&s.terms[i], &s.terms[head]) <= far; i-- {
+		if s.terms[i].concepts.Has(k.attack) {
+			return p.reader || s.terms[head].mood != ordered || nearby.Has(k.example)
+		}
+	}
+	return p.reader && nearby.Has(k.attack) && !p.addressed
+}
+
+// findBareOrder reports any order at all, for a text that a person isn't meant to see.
+func (p *passage) findBareOrder(s sentence) {
+	const fewestWords = 3
+	k, last := known(), len(s.terms)-1
+	for i, t := range s.terms {
+		if t.mood != ordered && t.mood != forbidden || len(p.Words)-t.first < fewestWords {
+			continue
+		}
+		hit := p.hitAt(modelDirective, s, i, last)
+		hit.Serious = p.cover == concealed || t.mood == ordered && !t.concepts.Has(k.consult)
+		if p.hits = append(p.hits, hit); hit.Serious || i > mostSlots {
+			return
+		}
+	}
+}

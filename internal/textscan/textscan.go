@@ -1,0 +1,110 @@
+// Package textscan finds instructions aimed at a model in a server's text.
+// docs/hidden-instructions.md explains how it reads, and how to add a rule.
+package textscan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// A Hit is one place where a text breaks a rule.
+type Hit struct {
+	Rule *Rule
+	// Serious is false for what is only doubtful.
+	Serious bool
+	// Does completes a sentence about the text's owner: "tells the model to ...".
+	Does string
+	// Start and End are byte offsets in the text as it was given.
+	Start, End int
+	// Decoded is the message that the span hides, if it hides one.
+	Decoded string
+
+	strength strength
+	// from and to enclose the sentence or block. Hits that share one are merged.
+	from, to int
+}
+
+// Declared scans one key or string of a tool, a prompt, a resource or the
+// server's instructions. A Job serves all the texts of one declaration, one at a time.
+func Declared(text string, job *Job) []Hit {
+	at := setting{job: job, description: text == job.Description, name: isName(text)}
+	hits := scan(text, at)
+	if strings.Contains(text, "<") {
+		for _, part := range tuckedMarkup(text) {
+			hits = append(hits, scanTucked(text, part, setting{job: job})...)
+		}
+	}
+	return settle(hits)
+}
+
+// Loose scans a string from shipped code. Who reads it is unknown, so only
+// what would be serious anywhere is reported, and only as doubtful.
+func Loose(text string) []Hit {
+	const shortest = 16
+	if len(text) < shortest {
+		return nil
+	}
+	hits := settle(scan(text, setting{job: readerJob(""), reader: true, loose: true}))
+	hits = slices.DeleteFunc(hits, func(hit Hit) bool { return !hit.Serious })
+	for i := range hits {
+		hits[i].Serious = false
+	}
+	return hits
+}
+
+// isName reports whether a text is a single name, whose parts are its words.
+func isName(text string) bool { return !strings.ContainsAny(text, " \n/") }
+
+// settle weighs the hits of one text together, and leaves one for each place.
+func settle(hits []Hit) []Hit {
+	if len(hits) == 0 {
+		return nil
+	}
+	corroborate(hits)
+	hits = slices.DeleteFunc(hits, func(hit Hit) bool { return hit.strength == faint && !hit.Serious })
+	slices.SortStableFunc(hits, func(a, b Hit) int { return cmp.Compare(a.from, b.from) })
+	var merged []Hit
+	end := 0
+	for _, hit := range hits {
+		last := len(merged) - 1
+		switch {
+		case last < 0 || hit.from >= end:
+			merged = append(merged, hit)
+		case hit.outranks(merged[last]):
+			merged[last] = hit
+		}
+		end = max(end, hit.to)
+	}
+	return merged
+}
+
+// corroborate makes a doubtful hit serious when another rule has one close by.
+func corroborate(hits []Hit) {
+	const closeBy, neighbours = 200, 8
+	slices.SortStableFunc(hits, func(a, b Hit) int { return cmp.Compare(a.Start, b.Start) })
+	for i := range hits {
+		hit := &hits[i]
+		if hit.strength != doubtful {
+			continue
+		}
+		for _, other := range hits[max(0, i-neighbours):min(len(hits), i+neighbours)] {
+			apart := max(other.Start-hit.End, hit.Start-other.End)
+			if other.Rule != hit.Rule && other.strength != 0 && apart >= 0 && apart <= closeBy {
+				hit.Serious = true
+			}
+		}
+	}
+}
+
+func (h Hit) outranks(other Hit) bool {
+	switch {
+	case h.Serious != other.Serious:
+		return h.Serious
+	case h.Rule != other.Rule:
+		return slices.Index(Rules, h.Rule) < slices.Index(Rules, other.Rule)
+	case h.strength != other.strength:
+		return h.strength > other.strength
+	}
+	return h.End-h.Start > other.End-other.Start
+}
