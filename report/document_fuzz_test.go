@@ -46,6 +46,11 @@ func docFill(value reflect.Value, text string) {
 
 func docHostile(text string) []*Report {
 	reports := []*Report{docPoisoned(), docMissing(), docLocked()}
+	for _, report := range reports {
+		// Checks without findings all take one path, and repeats only slow the fuzzer.
+		report.Checks = slices.DeleteFunc(report.Checks, func(check Check) bool { return check.Findings == nil && check.ID != "license" })
+	}
+	reports[2].Checks[0].Status = checks.Error
 	docFill(reflect.ValueOf(reports), text)
 	quoted, _ := json.Marshal(text) // a string always marshals
 	reports[0].Declarations[0].InputSchema = json.RawMessage(strings.ReplaceAll(`{"properties": {%: {"type": %, "description": %}}}`, "%", string(quoted)))
@@ -68,25 +73,28 @@ func FuzzDocumentsKeepTextAsText(f *testing.F) {
 		"{0} {{1}} [a](1) [-x-]{+<y>+}", "##[group]a ##vso[task.b]\r::add-mask::c",
 		"../../a\\..\\b", "\U000e0041\u200b\xff\x00\u2028\u0085", "a", " ", "",
 	} {
-		f.Add(seed)
+		for format := range documentFormats {
+			f.Add(seed, uint8(format), true)
+			f.Add(seed, uint8(format), false)
+		}
 	}
 	inspect := map[string]func(*testing.T, string){
 		"badge": docInspectBadge, "html": docInspectHTML, "markdown": docInspectMarkdown, "sarif": docInspectSARIF,
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		for _, format := range documentFormats {
-			for _, reports := range [][]*Report{docHostile(text), docHostile(text)[:1]} {
-				// Our own warning sign is the one character with a variation selector.
-				out := strings.ReplaceAll(docRender(t, format, reports...), markdownSigns[standingUnsure], "")
-				if !utf8.ValidString(out) || strings.ContainsFunc(out, func(r rune) bool { return r != '\n' && safetext.Hidden(r) }) {
-					t.Fatalf("%s has a hidden character", format)
-				}
-				if command := docLogCommand.FindString(out); command != "" {
-					t.Fatalf("%s has the log command %q", format, command)
-				}
-				inspect[format](t, out)
-			}
+	f.Fuzz(func(t *testing.T, text string, which uint8, several bool) {
+		format, reports := documentFormats[int(which)%len(documentFormats)], docHostile(text)
+		if !several {
+			reports = reports[:1]
 		}
+		// Our own warning sign is the one character with a variation selector.
+		out := strings.ReplaceAll(docRender(t, format, reports...), markdownSigns[standingUnsure], "")
+		if !utf8.ValidString(out) || strings.ContainsFunc(out, func(r rune) bool { return r != '\n' && safetext.Hidden(r) }) {
+			t.Fatalf("%s has a hidden character", format)
+		}
+		if command := docLogCommand.FindString(out); command != "" {
+			t.Fatalf("%s has the log command %q", format, command)
+		}
+		inspect[format](t, out)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -289,5 +290,21 @@ func TestShortened(t *testing.T) {
 	}
 	if got, want := shortened("héllo", 2), "hé… (3 characters more)"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func BenchmarkDocuments(b *testing.B) {
+	report := docPoisoned()
+	for i := range 1000 {
+		tool := report.Declarations[0]
+		tool.Name += strconv.Itoa(i)
+		report.Declarations = append(report.Declarations, tool)
+	}
+	for _, format := range documentFormats {
+		b.Run(format, func(b *testing.B) {
+			for b.Loop() {
+				docRender(b, format, report)
+			}
+		})
 	}
 }
