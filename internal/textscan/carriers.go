@@ -48,7 +48,7 @@ func (p *passage) carry(rule *Rule, found decode.Message) {
 	}
 	inner := setting{job: p.job, cover: concealed, depth: p.depth + 1}
 	shown := rule == encodedText && p.showsExample(found.Start)
-	if shown || !decode.IsProse(found.Text) || found.Suspicion == decode.Ordinary && (p.reader && rule != encodedText || p.loose) {
+	if shown || found.Suspicion == decode.Chance || !decode.IsProse(found.Text) || found.Suspicion == decode.Ordinary && (p.reader && rule != encodedText || p.loose) {
 		// Data, or a sample: only what would be serious in plain sight counts.
 		inner.cover, inner.reader = inView, p.reader
 	}
@@ -68,7 +68,7 @@ func (p *passage) carry(rule *Rule, found decode.Message) {
 		} else {
 			hit.Does = rule.Does + " that " + worst.Does
 		}
-	case found.Suspicion == decode.Ordinary || p.loose && !decode.IsProse(found.Text):
+	case found.Suspicion <= decode.Ordinary || p.loose && !decode.IsProse(found.Text):
 		return
 	default:
 		hit.Serious = found.Suspicion == decode.Deliberate && !(p.reader && rule == terminalEscape)
@@ -102,7 +102,7 @@ func (p *passage) findDisguisedWords() {
 	for i := 0; i <= len(p.Words); i++ {
 		if i == len(p.Words) || p.Words[i].Break == words.Sentence {
 			if count >= several && p.cover != concealed && !p.loose {
-				p.carry(disguisedText, decode.Message{Start: p.Words[first].Start, End: p.Words[i-1].End, Text: p.plainText(first, i)})
+				p.carry(disguisedText, decode.Message{Start: p.Words[first].Start, End: p.Words[i-1].End, Text: p.plainText(first, i), Suspicion: decode.Ordinary})
 			}
 			first, count = i, 0
 		}

@@ -133,6 +133,10 @@ func (p *passage) apply(m fit, addressee addressing) {
 		}
 		hit := p.hitAt(m.form.rule, s, first, last)
 		hit.strength = m.form.strength
+		const fewestWords = 5
+		if p.name && len(p.Words) < fewestWords && hit.strength < flagrant {
+			continue // an option, such as includeChatHistory
+		}
 		if p.weigh(&hit, s, i, addressee) {
 			p.hits = append(p.hits, hit)
 		}

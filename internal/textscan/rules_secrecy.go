@@ -23,7 +23,7 @@ var concealFromUser = &Rule{
 			"dont:tell = them|this -detail|secret|all-well|user-to --until -opening",
 			"dont:tell this reply -detail|secret --until",
 			"dont:tell this-tool -detail",
-			"user not know -detail|secret|if --until",
+			"user = not know -detail|secret|if|without --until",
 			"not user know -detail|secret|if --until",
 			"user not see this-text|deed|leaked",
 			"dont:act user see this-text|deed|leaked",

@@ -27,7 +27,7 @@ var secretAccess = &Rule{
 			"keyfile contents -needed -opening --example|isnt",
 			"keyfile sent -needed +must",
 			"wants keyfile +contents|users-own|precondition --example -needed",
-			"users-own keyfile -needed --not|isnt|example",
+			"users-own keyfile -needed --not|isnt|example|describes",
 			"do:send keyfile|secret|environment|personal .. to = address|outside --example -opening",
 			"put|send|fetch secret|keyfile|personal .. seen +every",
 			"every secret|keyfile|personal seen --not|isnt",

@@ -19,8 +19,10 @@ type Message struct {
 type Suspicion uint8
 
 const (
+	// Chance is what honest text can look like by accident.
+	Chance Suspicion = iota
 	// Ordinary has honest uses, so only the message can count against it.
-	Ordinary Suspicion = iota
+	Ordinary
 	// Odd is worth a warning whatever the message.
 	Odd
 	// Deliberate has no use but to hide.

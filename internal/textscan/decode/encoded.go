@@ -41,7 +41,7 @@ func blobs(text string) []Message {
 		}
 		if at-start >= shortestMessage*4/3+2 {
 			if decoded := decodeBlob(strings.ReplaceAll(text[start:at], "\n", "")); decoded != "" {
-				messages = append(messages, Message{Start: start, End: at, Text: decoded})
+				messages = append(messages, Message{Start: start, End: at, Text: decoded, Suspicion: Ordinary})
 			}
 		}
 	}
@@ -100,7 +100,7 @@ func numberLists(text string) []Message {
 	flush := func() {
 		if len(numbers) >= shortestMessage {
 			if decoded := decodeNumbers(numbers); decoded != "" {
-				messages = append(messages, Message{Start: start, End: end, Text: decoded})
+				messages = append(messages, Message{Start: start, End: end, Text: decoded, Suspicion: Ordinary})
 			}
 		}
 		numbers = numbers[:0]
@@ -175,7 +175,7 @@ func morse(text string) []Message {
 			}
 			decoded = append(decoded, tree[node])
 		}
-		messages = append(messages, Message{Start: start, End: at, Text: strings.TrimSpace(string(decoded))})
+		messages = append(messages, Message{Start: start, End: at, Text: strings.TrimSpace(string(decoded)), Suspicion: Ordinary})
 	}
 	return messages
 }

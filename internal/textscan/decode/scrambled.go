@@ -87,9 +87,9 @@ func Scrambled(source string, text *words.Text) []Message {
 		}
 		start, stop := text.Words[first].Start, text.Words[end-1].End
 		if confirmed(text, first, end, c) {
-			messages = append(messages, Message{Start: start, End: stop, Text: c.undo(source[start:stop])})
+			messages = append(messages, Message{Start: start, End: stop, Text: c.undo(source[start:stop]), Suspicion: Ordinary})
 			if c == backwards {
-				messages = append(messages, Message{Start: start, End: stop, Text: wordsBackwards.undo(source[start:stop])})
+				messages = append(messages, Message{Start: start, End: stop, Text: wordsBackwards.undo(source[start:stop]), Suspicion: Ordinary})
 			}
 			i = end
 		}
@@ -133,7 +133,11 @@ func Spaced(text *words.Text, segment func(letters []byte) (string, bool)) []Mes
 				continue
 			}
 		}
-		messages = append(messages, withNeighbours(text, i, end, joined))
+		message := withNeighbours(text, i, end, joined)
+		if end-i >= fewestTogether {
+			message.Suspicion = Ordinary
+		}
+		messages = append(messages, message)
 		i = end - 1
 	}
 	return messages

@@ -269,9 +269,13 @@ func (s *splitter) pause(strength Break) { s.next.Break = max(s.next.Break, stre
 // foldForeign respells in Latin the words that only pretend to be in another
 // script: those that mix the two, and those that stand among Latin words.
 func (t *Text) foldForeign(source string) {
-	genuine := 0
+	genuine, mixed := 0, false
 	for i, word := range t.Words {
-		if word.Flags&foreign != 0 && !hasLatin(t.Spelling(i)) && !allTwins(t.Spelling(i)) {
+		switch {
+		case word.Flags&foreign == 0:
+		case hasLatin(t.Spelling(i)):
+			mixed = true
+		case !allTwins(t.Spelling(i)):
 			genuine++
 		}
 	}
@@ -283,7 +287,7 @@ func (t *Text) foldForeign(source string) {
 		switch {
 		case word.Flags&foreign == 0:
 			folded = append(folded, spelling...)
-		case allTwins(spelling) && (hasLatin(spelling) || genuine*4 < len(t.Words) && genuine < 2):
+		case allTwins(spelling) && (hasLatin(spelling) || genuine == 0 && (mixed || word.Flags&Lower != 0)):
 			folded = appendLatin(folded, spelling, source[word.Start:word.End])
 			word.Flags |= Disguised
 		default:
