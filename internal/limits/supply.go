@@ -19,6 +19,11 @@ const (
 	LockfileSize = 32 << 20
 	// LockfilePackages is how many packages a project may reach in its lockfile.
 	LockfilePackages = 50_000
+	// LockfileEdges is how many dependencies those packages may list between them.
+	LockfileEdges = 1_000_000
+	// LockfileVersions is how many versions of one Python package a lockfile may
+	// hold, and how many Yarn may offer for a range that it doesn't list.
+	LockfileVersions = 32
 	// LockfileNesting is how deep a lockfile may install one package inside another.
 	LockfileNesting = 100
 )

@@ -13,11 +13,12 @@ type bunLock struct {
 	}
 	// Packages is keyed by the names that lead to a package: "express/debug".
 	// A value is "name@version" and then details, of which one object lists the dependencies.
-	Packages map[string][]json.RawMessage
+	Packages  map[string][]json.RawMessage
+	installed nesting
 }
 
 func parseBun(data []byte, project Project) (*lock, error) {
-	var file bunLock
+	file := bunLock{installed: nesting{}}
 	if err := json.Unmarshal(withoutTrailingCommas(data), &file); err != nil {
 		return nil, err
 	}
@@ -28,6 +29,8 @@ func parseBun(data []byte, project Project) (*lock, error) {
 		if err := checkNesting(key); err != nil {
 			return nil, err
 		}
+		above, name := splitBunKey(key)
+		file.installed.add(above, name, key)
 	}
 	own, ok := file.Workspaces[project.Dir]
 	if !ok {
@@ -40,19 +43,19 @@ func parseBun(data []byte, project Project) (*lock, error) {
 	if err := checkNesting(key); err != nil {
 		return nil, err
 	}
-	return &lock{direct: file.edges(key, own.requires), entry: file.entry}, nil
+	return &lock{direct: own.edges(file.installed.from(key)), entry: file.entry}, nil
 }
 
-func (b bunLock) edges(key string, needs requires) []edge {
-	return needs.edges(func(name string) string {
-		for above := key; above != ""; above = above[:max(strings.LastIndexByte(above, '/'), 0)] {
-			isScope := strings.HasPrefix(above[strings.LastIndexByte(above, '/')+1:], "@")
-			if _, ok := b.Packages[above+"/"+name]; ok && !isScope {
-				return above + "/" + name
-			}
-		}
-		return name
-	})
+// splitBunKey splits off the last name, which may have a scope.
+func splitBunKey(key string) (above, name string) {
+	slash := strings.LastIndexByte(key, '/')
+	if slash < 0 {
+		return "", key
+	}
+	if scope := strings.LastIndexByte(key[:slash], '/') + 1; key[scope] == '@' {
+		return key[:max(scope-1, 0)], key[scope:]
+	}
+	return key[:slash], key[slash+1:]
 }
 
 func (b bunLock) entry(key string) (entry, bool) {
@@ -64,7 +67,7 @@ func (b bunLock) entry(key string) (entry, bool) {
 	name, version := splitAt(release)
 	if folder, ok := strings.CutPrefix(version, "workspace:"); ok {
 		if member, ok := b.Workspaces[folder]; ok {
-			return entry{origin: fromWorkspace, edges: b.edges(key, member.requires)}, true
+			return entry{origin: fromWorkspace, edges: member.edges(b.installed.from(key))}, true
 		}
 	}
 	var needs requires
@@ -73,7 +76,7 @@ func (b bunLock) entry(key string) (entry, bool) {
 			return entry{}, false
 		}
 	}
-	return entry{name, version, originOf(version), b.edges(key, needs)}, true
+	return entry{name, version, originOf(version), needs.edges(b.installed.from(key))}, true
 }
 
 // withoutTrailingCommas makes JSON of what Bun writes. A general JSONC parser

@@ -4,7 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
+	"deps.dev/util/semver"
+
+	"github.com/mcpassay/mcpassay/checks"
 	"github.com/mcpassay/mcpassay/internal/limits"
 )
 
@@ -21,6 +25,9 @@ type edge struct {
 	// optional is true when the lockfile may rightly lack it.
 	optional bool
 }
+
+// absent is a key that no lockfile has.
+const absent = "\x00"
 
 type entry struct {
 	name, version string
@@ -42,25 +49,39 @@ const (
 )
 
 // walk goes breadth first, so that each node's parent is on a shortest path.
-func (l *lock) walk(file string) (*Graph, error) {
-	w := walker{lock: l, graph: &Graph{File: file}, seen: map[string]bool{}, index: map[Node]int{}}
+func (l *lock) walk(file string, project Project) (*Graph, error) {
+	w := walker{lock: l, graph: &Graph{File: file}, seen: map[string]bool{}, index: map[Node]int{}, edges: len(l.direct)}
+	var current []edge
 	for _, direct := range l.direct {
-		if _, ok := l.entry(direct.key); ok {
-			w.graph.Direct = append(w.graph.Direct, direct.name)
+		if err := w.pastLimit(); err != nil {
+			return nil, err
+		}
+		if found, ok := w.entry(direct.key); ok && !outgrown(project, direct.name, found) {
+			current, w.graph.Direct = append(current, direct), append(w.graph.Direct, direct.name)
 		}
 	}
-	w.queue = []visit{{l.direct, -1}}
+	w.queue = []visit{{current, -1}}
 	for i := 0; i < len(w.queue); i++ {
 		// A workspace package adds no step to a path, so its edges join the current visit.
 		for pending := sortedEdges(w.queue[i].edges); len(pending) > 0; {
 			pending = append(pending[1:], w.follow(pending[0], w.queue[i].parent)...)
-			if len(w.seen) > limits.LockfilePackages {
-				return nil, &limits.Error{What: file, Limit: fmt.Sprintf("%d packages", limits.LockfilePackages)}
+			if err := w.pastLimit(); err != nil {
+				return nil, err
 			}
 		}
 	}
 	w.graph.Direct, w.graph.Unknown = sortedSet(w.graph.Direct), sortedSet(w.graph.Unknown)
 	return w.graph, nil
+}
+
+// outgrown reports whether the manifest's range has moved past the locked version.
+func outgrown(project Project, name string, locked entry) bool {
+	wanted := project.Dependencies[name]
+	if project.Ecosystem != checks.NPM || wanted == "" || locked.origin != fromRegistry || strings.Contains(locked.version, "-") {
+		return false
+	}
+	allowed, err := semver.NPM.ParseConstraint(wanted)
+	return err == nil && !allowed.Match(locked.version)
 }
 
 type visit struct {
@@ -73,8 +94,25 @@ type walker struct {
 	graph *Graph
 	queue []visit
 	seen  map[string]bool
+	edges int
 	// index finds a release, which a lockfile can hold under several keys.
 	index map[Node]int
+}
+
+func (w *walker) entry(key string) (entry, bool) {
+	found, ok := w.lock.entry(key)
+	w.edges += len(found.edges)
+	return found, ok
+}
+
+func (w *walker) pastLimit() error {
+	switch {
+	case len(w.seen) > limits.LockfilePackages:
+		return &limits.Error{What: w.graph.File, Limit: fmt.Sprintf("%d packages", limits.LockfilePackages)}
+	case w.edges > limits.LockfileEdges:
+		return &limits.Error{What: w.graph.File, Limit: fmt.Sprintf("%d dependencies", limits.LockfileEdges)}
+	}
+	return nil
 }
 
 // follow records what an edge leads to. It returns the edges that have the same parent.
@@ -82,7 +120,7 @@ func (w *walker) follow(dependency edge, parent int) []edge {
 	if w.seen[dependency.key] {
 		return nil
 	}
-	found, ok := w.lock.entry(dependency.key)
+	found, ok := w.entry(dependency.key)
 	if !ok {
 		if !dependency.optional {
 			w.unknown(dependency.name, notLocked)

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 
@@ -66,7 +67,8 @@ type Graph struct {
 	// Direct holds the project's own dependencies that the lockfile has, sorted,
 	// by the manifest's name for them (normalised, for Python).
 	Direct []string
-	// Stale holds those of Project.Dependencies that the lockfile lacks.
+	// Stale holds the direct dependencies that the lockfile lacks, or has at
+	// a version outside an npm range. Resolve them elsewhere: they are in neither Nodes nor Unknown.
 	Stale []string
 }
 
@@ -114,14 +116,22 @@ func read(name string, data []byte, project Project) (*Graph, error) {
 	if parsed == nil {
 		return nil, nil
 	}
-	graph, err := parsed.walk(name)
+	graph, err := parsed.walk(name, project)
 	if err != nil {
 		return nil, err
 	}
-	for name := range project.Dependencies {
-		if project.Ecosystem == checks.PyPI {
-			name, _ = splitRequirement(name)
+	wanted := slices.Collect(maps.Keys(project.Dependencies))
+	if project.Ecosystem == checks.PyPI {
+		for i, requirement := range wanted {
+			wanted[i], _ = splitRequirement(requirement)
 		}
+	}
+	for _, direct := range parsed.direct {
+		if !direct.optional {
+			wanted = append(wanted, direct.name)
+		}
+	}
+	for _, name := range wanted {
 		if _, found := slices.BinarySearch(graph.Direct, name); !found {
 			graph.Stale = append(graph.Stale, name)
 		}

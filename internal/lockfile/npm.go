@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"path"
 	"strings"
-
-	"github.com/mcpassay/mcpassay/internal/limits"
 )
 
 // npmPackage is an entry of "packages", whose key is its folder.
@@ -26,8 +23,7 @@ type npmNested struct {
 	Dependencies map[string]npmNested
 }
 
-// absent is a key that no lockfile has.
-const absent = "\x00"
+const modules = "node_modules/"
 
 func parseNPM(data []byte, project Project) (*lock, error) {
 	var file struct {
@@ -43,7 +39,8 @@ func parseNPM(data []byte, project Project) (*lock, error) {
 		var nested map[string]npmNested
 		if file.Dependencies == nil && file.LockfileVersion == 0 {
 			return nil, errors.New("it has no lockfileVersion")
-		} else if file.Dependencies != nil {
+		}
+		if file.Dependencies != nil {
 			if err := json.Unmarshal(file.Dependencies, &nested); err != nil {
 				return nil, err
 			}
@@ -53,31 +50,29 @@ func parseNPM(data []byte, project Project) (*lock, error) {
 			return nil, err
 		}
 	}
+	installed := nesting{}
 	for folder := range packages {
 		if err := checkNesting(folder); err != nil {
 			return nil, err
+		}
+		if at := strings.LastIndex(folder, modules); at >= 0 {
+			installed.add(strings.TrimSuffix(folder[:at], "/"), folder[at+len(modules):], folder)
 		}
 	}
 	if _, ok := packages[project.Dir]; !ok {
 		return nil, nil
 	}
-	return &lock{direct: packages.edges(project.Dir), entry: packages.entry}, nil
-}
-
-// checkNesting bounds the search for a dependency, which tries each folder above.
-func checkNesting(folder string) error {
-	const longestStep = 256 // "node_modules/", and a name of at most 214 characters.
-	if strings.Count(folder, "/") > 3*limits.LockfileNesting || len(folder) > longestStep*limits.LockfileNesting {
-		return &limits.Error{What: "a package's folder", Limit: fmt.Sprintf("%d levels of nesting", limits.LockfileNesting)}
-	}
-	return nil
+	return &lock{
+		direct: packages[project.Dir].edges(installed.from(project.Dir)),
+		entry:  func(folder string) (entry, bool) { return packages.entry(folder, installed) },
+	}, nil
 }
 
 type npmTree map[string]npmPackage
 
 func (t npmTree) flatten(parent string, nested map[string]npmNested) error {
 	for name, old := range nested {
-		folder := path.Join(parent, "node_modules", name)
+		folder := path.Join(parent, modules, name)
 		if err := checkNesting(folder); err != nil {
 			return err
 		}
@@ -94,34 +89,18 @@ func (t npmTree) flatten(parent string, nested map[string]npmNested) error {
 	return nil
 }
 
-// edges finds each dependency as Node.js does: in the nearest node_modules above.
-func (t npmTree) edges(folder string) []edge {
-	return t[folder].edges(func(name string) string {
-		for above := folder; ; above = above[:max(strings.LastIndexByte(above, '/'), 0)] {
-			key := strings.TrimPrefix(above+"/node_modules/"+name, "/")
-			if _, ok := t[key]; ok {
-				return key
-			}
-			if above == "" {
-				return absent
-			}
-		}
-	})
-}
-
-func (t npmTree) entry(folder string) (entry, bool) {
+func (t npmTree) entry(folder string, installed nesting) (entry, bool) {
 	found, ok := t[folder]
-	if !ok {
+	if !ok || !strings.Contains(folder, modules) {
 		return entry{}, false
 	}
 	if found.Link {
 		if _, ok := t[found.Resolved]; !ok {
 			return entry{origin: fromFile}, true
 		}
-		return entry{origin: fromWorkspace, edges: t.edges(found.Resolved)}, true
+		return entry{origin: fromWorkspace, edges: t[found.Resolved].edges(installed.from(found.Resolved))}, true
 	}
-	const modules = "node_modules/"
 	name := cmp.Or(found.Name, folder[strings.LastIndex(folder, modules)+len(modules):])
 	from := cmp.Or(originOf(found.Version), downloadOrigin(found.Resolved, name, found.Version))
-	return entry{name, found.Version, from, t.edges(folder)}, true
+	return entry{name, found.Version, from, found.edges(installed.from(folder))}, true
 }

@@ -2,10 +2,11 @@ package lockfile
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/mcpassay/mcpassay/internal/limits"
 )
 
 type pdmPackage struct {
@@ -28,14 +29,21 @@ func parsePDM(data []byte, project Project) (*lock, error) {
 		return nil, nil
 	}
 	// PDM lists a package again for each set of extras that is asked for.
-	index, withExtras := pythonIndex{}, pythonIndex{}
+	type nameAndExtra struct{ name, extra string }
+	index, withExtra := newPythonIndex(project), map[nameAndExtra][]int{}
 	for at, locked := range file.Package {
-		into := index
-		if len(locked.Extras) > 0 {
-			into = withExtras
+		if !inMainGroup(locked.Groups) {
+			continue
 		}
-		if inMainGroup(locked.Groups) {
-			if err := into.add(locked.Name, at); err != nil {
+		name := normalName(locked.Name)
+		for _, extra := range sortedSet(locked.Extras) {
+			key := nameAndExtra{name, normalName(extra)}
+			if withExtra[key] = append(withExtra[key], at); len(withExtra[key]) > limits.LockfileVersions {
+				return nil, tooManyVersions(name)
+			}
+		}
+		if len(locked.Extras) == 0 {
+			if err := index.add(name, at); err != nil {
 				return nil, err
 			}
 		}
@@ -50,10 +58,8 @@ func parsePDM(data []byte, project Project) (*lock, error) {
 		requirements := locked.Dependencies
 		if extra != "" {
 			requirements = nil
-			for _, other := range withExtras[found.name] {
-				if variant := file.Package[other]; slices.ContainsFunc(variant.Extras, func(name string) bool { return normalName(name) == extra }) {
-					requirements = append(requirements, variant.Dependencies...)
-				}
+			for _, variant := range withExtra[nameAndExtra{found.name, extra}] {
+				requirements = append(requirements, file.Package[variant].Dependencies...)
 			}
 		}
 		for _, requirement := range requirements {

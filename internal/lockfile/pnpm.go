@@ -40,6 +40,28 @@ func (m mapping) text(key string) string {
 type pnpmLock struct {
 	importers, packages, snapshots mapping
 	slashed                        bool
+	// releases remembers what is read of a package, which many snapshots can share.
+	releases map[*yaml.Node]pnpmRelease
+}
+
+type pnpmRelease struct {
+	// Before version 9, name and version are set where the key doesn't give them.
+	name, version string
+	resolution    mapping
+	optionalPeers map[string]bool
+}
+
+func (p pnpmLock) release(node *yaml.Node) pnpmRelease {
+	release, ok := p.releases[node]
+	if !ok {
+		details := mappingOf(node)
+		release = pnpmRelease{details.text("name"), details.text("version"), details.child("resolution"), map[string]bool{}}
+		for name, peer := range details.child("peerDependenciesMeta") {
+			release.optionalPeers[name] = mappingOf(peer).text("optional") == "true"
+		}
+		p.releases[node] = release
+	}
+	return release
 }
 
 const pnpmLink = "link:"
@@ -63,7 +85,7 @@ func parsePNPM(data []byte, project Project) (*lock, error) {
 	if version == "" {
 		return nil, errors.New("it has no lockfileVersion")
 	}
-	p := pnpmLock{file.child("importers"), file.child("packages"), file.child("snapshots"), strings.HasPrefix(version, "5")}
+	p := pnpmLock{file.child("importers"), file.child("packages"), file.child("snapshots"), strings.HasPrefix(version, "5"), map[*yaml.Node]pnpmRelease{}}
 	if p.importers == nil {
 		p.importers = mapping{".": top}
 	}
@@ -77,11 +99,11 @@ func parsePNPM(data []byte, project Project) (*lock, error) {
 	return &lock{direct: p.edges(p.importers.child(folder), folder, nil), entry: p.entry}, nil
 }
 
-func (p pnpmLock) edges(dependent mapping, folder string, peers mapping) []edge {
+func (p pnpmLock) edges(dependent mapping, folder string, optionalPeers map[string]bool) []edge {
 	var edges []edge
 	for _, section := range []string{"dependencies", "optionalDependencies"} {
 		for name, value := range dependent.child(section) {
-			if peers.child(name).text("optional") != "true" {
+			if !optionalPeers[name] {
 				reference := cmp.Or(value.Value, mappingOf(value).text("version"))
 				edges = append(edges, edge{name, p.key(name, reference, folder), section != "dependencies"})
 			}
@@ -113,18 +135,17 @@ func (p pnpmLock) entry(key string) (entry, bool) {
 		return entry{}, false
 	}
 	release, _, _ := strings.Cut(key, "(")
-	details := mappingOf(cmp.Or(p.packages[key], p.packages[release]))
-	found := entry{edges: p.edges(p.snapshots.child(key), ".", details.child("peerDependenciesMeta"))}
+	details := p.release(cmp.Or(p.packages[key], p.packages[release]))
+	found := entry{edges: p.edges(p.snapshots.child(key), ".", details.optionalPeers)}
 	found.name, found.version = splitAt(strings.TrimPrefix(release, "/"))
 	if slash := strings.LastIndexByte(release, '/'); p.slashed && slash > 0 {
-		found.name = release[1:slash]
+		found.name = strings.TrimPrefix(release[:slash], "/")
 		found.version, _, _ = strings.Cut(release[slash+1:], "_")
 	}
-	// Before version 9, a package that the key doesn't name has these two members.
-	if name := details.text("name"); name != "" {
-		found.name, found.version = name, details.text("version")
+	if details.name != "" {
+		found.name, found.version = details.name, details.version
 	}
-	resolution := details.child("resolution")
+	resolution := details.resolution
 	switch {
 	case resolution.text("type") == "directory":
 		found.origin = fromWorkspace

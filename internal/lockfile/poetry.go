@@ -32,8 +32,12 @@ func parsePoetry(data []byte, project Project) (*lock, error) {
 	if project.Dir != "" {
 		return nil, nil
 	}
-	index := pythonIndex{}
+	index := newPythonIndex(project)
 	for at, locked := range file.Package {
+		file.Package[at].Extras = map[string][]string{}
+		for extra, requirements := range locked.Extras {
+			file.Package[at].Extras[normalName(extra)] = requirements
+		}
 		if locked.Category != "dev" && inMainGroup(locked.Groups) {
 			if err := index.add(locked.Name, at); err != nil {
 				return nil, err
@@ -51,17 +55,12 @@ func parsePoetry(data []byte, project Project) (*lock, error) {
 }
 
 // edges lets a requirement be missing when a marker may have ruled it out.
-func (p poetryPackage) edges(index pythonIndex, extra string) []edge {
+func (p poetryPackage) edges(index *pythonIndex, extra string) []edge {
 	var edges []edge
 	if extra != "" {
-		for name, requirements := range p.Extras {
-			if normalName(name) != extra {
-				continue
-			}
-			for _, requirement := range requirements {
-				wanted, extras := splitRequirement(requirement)
-				edges = append(edges, index.edges(wanted, extras, true, nil)...)
-			}
+		for _, requirement := range p.Extras[extra] {
+			wanted, extras := splitRequirement(requirement)
+			edges = append(edges, index.edges(wanted, extras, true, nil)...)
 		}
 		return edges
 	}

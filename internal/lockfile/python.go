@@ -1,11 +1,13 @@
 package lockfile
 
 import (
-	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/mcpassay/mcpassay/internal/limits"
 )
 
 // normalName is a Python name or extra as PEP 503 compares them.
@@ -29,14 +31,24 @@ func splitRequirement(requirement string) (name string, extras []string) {
 // pythonIndex finds packages by name. A lockfile can hold several versions of
 // one, for different platforms or versions of Python. A key is a package's
 // position, and then one of its extras after a space.
-type pythonIndex map[string][]int
+type pythonIndex struct {
+	byName map[string][]int
+	// own is the project's name. A plug-in that the project uses can depend on it in turn.
+	own  string
+	made int
+}
+
+func newPythonIndex(project Project) *pythonIndex {
+	return &pythonIndex{byName: map[string][]int{}, own: normalName(project.Name)}
+}
 
 // edges leads to each version that keep allows, and to each of the extras of it.
-func (index pythonIndex) edges(name string, extras []string, optional bool, keep func(at int) bool) []edge {
+func (index *pythonIndex) edges(name string, extras []string, optional bool, keep func(at int) bool) []edge {
 	name = normalName(name)
 	var edges []edge
-	for _, at := range index[name] {
-		if keep == nil || keep(at) {
+	for _, at := range index.byName[name] {
+		// Versions times extras can be huge. The walk fails once it has been handed this many.
+		if index.made+len(edges) <= limits.LockfileEdges && (keep == nil || keep(at)) {
 			edges = append(edges, edge{name, strconv.Itoa(at), optional})
 			for _, extra := range extras {
 				edges = append(edges, edge{name, strconv.Itoa(at) + " " + normalName(extra), optional})
@@ -44,22 +56,26 @@ func (index pythonIndex) edges(name string, extras []string, optional bool, keep
 		}
 	}
 	if edges == nil {
-		return []edge{{name, absent, optional}}
+		edges = []edge{{name, absent, optional || name == index.own}}
 	}
+	index.made += len(edges)
 	return edges
 }
 
-func (index pythonIndex) add(name string, at int) error {
-	const mostVersions = 100
+func (index *pythonIndex) add(name string, at int) error {
 	name = normalName(name)
-	if index[name] = append(index[name], at); len(index[name]) > mostVersions {
-		return errors.New("it lists one package over and over")
+	if index.byName[name] = append(index.byName[name], at); len(index.byName[name]) > limits.LockfileVersions {
+		return tooManyVersions(name)
 	}
 	return nil
 }
 
+func tooManyVersions(name string) error {
+	return &limits.Error{What: name, Limit: fmt.Sprintf("%d versions", limits.LockfileVersions)}
+}
+
 // direct is for the formats that leave the project itself out.
-func (index pythonIndex) direct(project Project) []edge {
+func (index *pythonIndex) direct(project Project) []edge {
 	var edges []edge
 	for requirement := range project.Dependencies {
 		name, extras := splitRequirement(requirement)

@@ -77,9 +77,9 @@ func (r requires) edges(resolve func(name string) string) []edge {
 	for name := range r.OptionalDependencies {
 		edges = append(edges, edge{name, resolve(name), true})
 	}
-	slices.Sort(r.OptionalPeers)
+	optionalPeers := slices.Sorted(slices.Values(r.OptionalPeers))
 	for name := range r.PeerDependencies {
-		if _, optional := slices.BinarySearch(r.OptionalPeers, name); !optional && !r.PeerDependenciesMeta[name].Optional {
+		if _, optional := slices.BinarySearch(optionalPeers, name); !optional && !r.PeerDependenciesMeta[name].Optional {
 			edges = append(edges, edge{name, resolve(name), true})
 		}
 	}

@@ -35,7 +35,7 @@ func parseUV(data []byte, project Project) (*lock, error) {
 	if file.Version == 0 {
 		return nil, errors.New("it has no version")
 	}
-	index, own := pythonIndex{}, -1
+	index, own := newPythonIndex(project), -1
 	for at, locked := range file.Package {
 		if err := index.add(locked.Name, at); err != nil {
 			return nil, err

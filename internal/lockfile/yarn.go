@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
+
+	"github.com/mcpassay/mcpassay/internal/limits"
 )
 
 type yarnPackage struct {
@@ -42,7 +45,7 @@ func parseYarn(data []byte, project Project) (*lock, error) {
 		ranges = own.lockedRanges(ranges)
 	}
 	direct := y.edges(ranges, false)
-	if !y.berry && project.Dir != "" && len(direct) > 0 && !y.hasAny(direct) {
+	if !y.berry && project.Dir != "" && len(direct) > 0 && !slices.ContainsFunc(direct, func(e edge) bool { return e.key != absent }) {
 		return nil, nil // Classic Yarn doesn't list its members, so this is all the sign there is.
 	}
 	return &lock{direct: direct, entry: y.entry}, nil
@@ -132,17 +135,7 @@ func (p *yarnPackage) lockedRanges(manifest map[string]string) map[string]string
 	return ranges
 }
 
-func (y *yarnLock) hasAny(edges []edge) bool {
-	for _, dependency := range edges {
-		if _, ok := y.entry(dependency.key); ok {
-			return true
-		}
-	}
-	return false
-}
-
 func (y *yarnLock) edges(ranges map[string]string, optional bool) []edge {
-	const mostVersions = 16
 	var edges []edge
 	for name, wanted := range ranges {
 		exact := cmp.Or(y.byDescriptor[name+"@"+wanted], y.byDescriptor[name+"@npm:"+wanted])
@@ -152,7 +145,7 @@ func (y *yarnLock) edges(ranges map[string]string, optional bool) []edge {
 			edges = append(edges, edge{name, exact.descriptor, optional})
 		case isMember && !y.berry:
 			edges = append(edges, edge{name, yarnMember + name, optional})
-		case y.berry && len(others) > 0 && len(others) <= mostVersions:
+		case y.berry && len(others) > 0 && len(others) <= limits.LockfileVersions && len(edges) <= limits.LockfileEdges:
 			// Berry files a package under the range that "resolutions", a patch or a
 			// catalogue put in this one's place, and doesn't say which that was.
 			for _, other := range others {
