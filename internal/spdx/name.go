@@ -26,7 +26,7 @@ var commonNames = map[string][]string{
 	"BUSL-1.1":     {"BUSL", "BSL 1.1", "Business Source"},
 	"Elastic-2.0":  {"Elastic", "ELv2"},
 	"SSPL-1.0":     {"SSPL", "Server Side Public"},
-	"CC0-1.0":      {"CC0", "CC0 1.0 Universal", "CC0 1.0 Universal Public Domain Dedication"},
+	"CC0-1.0":      {"CC0", "CC0 1.0 Universal", "CC0 1.0 Universal (CC0 1.0) Public Domain Dedication"},
 }
 
 // families are names that leave the version open, where every version in use is approved.
@@ -63,8 +63,8 @@ var names = sync.OnceValue(func() map[string]License {
 		}
 	}
 	for license, fullName := range entries {
-		add(license.Name, license)
-		add(fullName, license)
+		add(license.Name, ID(license.Name))
+		add(fullName, ID(license.Name))
 	}
 	for id, spellings := range commonNames {
 		for _, spelling := range spellings {
@@ -91,6 +91,7 @@ func named(name string) License {
 			return first
 		}
 	}
+	name = strings.TrimPrefix(name, "Other/") // As in PyPI's "Other/Proprietary License".
 	words := normalize(name)
 	if strings.Contains(words, " or ") || strings.ContainsAny(name, "/|\n") || strings.HasPrefix(words, " see ") || strings.Contains(words, " copyright ") {
 		return License{} // A choice, a pointer or a notice, and so not one name.

@@ -13,17 +13,15 @@ const (
 	gnuNotice   = "is free software you can redistribute it and or modify it under the terms of the gnu"
 )
 
-func known(name string, phrases ...string) signature { return signature{name, phrases} }
-
 // openTexts are licences that OSI has approved, by SPDX id.
 var openTexts = []signature{
-	known("MIT", mitGrant, mitScope, "sell copies", "shall be included in all copies or substantial portions", "without warranty of any kind"),
-	known("MIT-0", mitGrant, mitScope, "sell copies", "furnished to do so the software is provided as is"),
+	known("MIT", mitGrant, mitScope, "sell copies", "shall be included in all copies or substantial portions", "without warranty of any kind").within(660),
+	known("MIT-0", mitGrant, mitScope, "sell copies", "furnished to do so the software is provided as is").within(480),
 	known("Apache-2.0", "apache license version 2 0", "grant of copyright license", "grant of patent license", "accepting warranty or additional liability"),
 	known("Apache-2.0", "licensed under the apache license version 2 0", "you may not use", "except in compliance with the license"),
-	known("BSD-3-Clause", bsdGrant, bsdSource, bsdBinary, "to endorse or promote products", "as is"),
-	known("BSD-2-Clause", bsdGrant, bsdSource, bsdBinary, "as is"),
-	known("ISC", iscPurpose+" provided that the above copyright notice", "as is"),
+	known("BSD-3-Clause", bsdGrant, bsdSource, bsdBinary, "to endorse or promote products", "as is").within(900),
+	known("BSD-2-Clause", bsdGrant, bsdSource, bsdBinary, "as is").within(620),
+	known("ISC", iscPurpose+" provided that the above copyright notice", "as is").within(220),
 	known("0BSD", iscPurpose+" the software is provided as is"),
 	known("AGPL-3.0", "gnu affero general public license version 3 19 november 2007", gnuVerbatim),
 	known("LGPL-3.0", "gnu lesser general public license version 3 29 june 2007", gnuVerbatim),
@@ -44,7 +42,7 @@ var openTexts = []signature{
 	known("EUPL-1.2", "european union public license v 1 2", "scope of the rights granted"),
 	known("Unlicense", "free and unencumbered software released into the public domain", "anyone is free to copy modify publish use compile sell"),
 	known("BSL-1.0", "boost software license version 1 0", "to any person or organization obtaining a copy"),
-	known("Zlib", "permission is granted to anyone to use this software for any purpose including commercial applications", "must not be misrepresented", "must be plainly marked"),
+	known("Zlib", "permission is granted to anyone to use this software for any purpose including commercial applications", "must not be misrepresented", "must be plainly marked", "may not be removed or altered").within(640),
 	known("BlueOak-1.0.0", "blue oak model license", "as much permission to work with this software as possible"),
 	known("UPL-1.0", "universal permissive license", "permission is hereby granted to any person obtaining a copy"),
 	known("Artistic-2.0", "the artistic license 2 0", "the perl foundation"),
@@ -93,7 +91,7 @@ var unapprovedTexts = []signature{
 	known("Beerware", "beer ware license"),
 }
 
-// proprietaryTexts count only where no licence is recognised.
+// proprietaryTexts count only at the top of a file.
 var proprietaryTexts = []signature{
 	known("Proprietary", "proprietary and confidential"),
 	known("Proprietary", "confidential and proprietary"),
@@ -105,7 +103,7 @@ var proprietaryTexts = []signature{
 // restrictions are phrases that none of the openTexts has.
 var restrictions = []string{
 	"non commercial use", "noncommercial use", "non commercial purposes only", "noncommercial purposes", "for non commercial purposes",
-	"commercial use is", "commercial use requires", "commercial use of", "no commercial use", "not for commercial",
+	"commercial use is", "commercial use requires", "no commercial use", "not for commercial",
 	"not be used for commercial", "not be used commercially", "commercial license", "commercial authorization",
 	"personal use only", "research purposes only", "educational purposes only", "evaluation purposes only",
 	"following additional conditions", "following additional terms", "additional restriction", "following restrictions apply",

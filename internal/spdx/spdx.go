@@ -122,6 +122,8 @@ func Classifiers(classifiers []string) License {
 			return license
 		case strings.HasPrefix(name, "Free"): // "Freeware", "Free for non-commercial use" and the like.
 			license = License{Name: name, Approval: NotApproved}
+		case license.Name == "":
+			license.Name = name
 		}
 		if best.Name == "" || license.Approval == Approved {
 			best = license

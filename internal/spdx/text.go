@@ -13,6 +13,12 @@ func Text(text string) License {
 	open, openAt := earliest(words, openTexts)
 	closed, closedAt := earliest(words, closedTexts)
 	rider, riderAt := earliest(words, riders)
+	// A title or a claim of ownership stands at the top. Further down it is only a mention.
+	const topLength = 600
+	top := words[:min(len(words), topLength)]
+	if name, at := earliest(top, proprietaryTexts); at >= 0 && closedAt < 0 {
+		closed, closedAt = name, at
+	}
 	switch {
 	case riderAt >= 0:
 		if openAt >= 0 {
@@ -29,11 +35,8 @@ func Text(text string) License {
 	case openAt >= 0:
 		return ID(open)
 	}
-	if name, at := earliest(words, unapprovedTexts); at >= 0 {
+	if name, at := earliest(top, unapprovedTexts); at >= 0 {
 		return License{Name: name, Approval: NotApproved}
-	}
-	if name, at := earliest(words, proprietaryTexts); at >= 0 {
-		return License{Name: name, Approval: NotApproved, Restrictive: true}
 	}
 	if addsRestriction(words) {
 		return License{}
@@ -60,7 +63,7 @@ func notice(text string) License {
 		}
 		license := names()[nameKey(line)]
 		if license.Approval == Unknown {
-			license = License{Name: line, Approval: evaluate(line)}
+			license = License{Name: strings.ToUpper(line), Approval: evaluate(line)}
 		}
 		if license.Approval == Unknown || found.Approval == -license.Approval {
 			return License{} // Other words could be other terms.
@@ -93,6 +96,16 @@ func normalize(text string) string {
 type signature struct {
 	name    string
 	phrases []string
+	// span, unless zero, is how many bytes the phrases may spread over. A short
+	// licence that needs more has had a clause put in.
+	span int
+}
+
+func known(name string, phrases ...string) signature { return signature{name: name, phrases: phrases} }
+
+func (s signature) within(span int) signature {
+	s.span = span
+	return s
 }
 
 // earliest returns the signature that starts first in the text, and where, or -1.
@@ -118,6 +131,9 @@ func (s signature) find(words string) int {
 			start = found
 		}
 		from += found + len(phrase)
+	}
+	if s.span > 0 && from-start > s.span {
+		return -1
 	}
 	return start
 }
