@@ -24,7 +24,7 @@ const (
 // two names alike.
 func isGeneric(word string) bool {
 	switch word {
-	case "mcp", "server", "client", "cli", "sdk", "api", "py", "js", "ai":
+	case "mcp", "server", "client", "cli", "sdk", "api", "tools", "py", "js", "ai":
 		return true
 	}
 	return false
@@ -50,9 +50,12 @@ func compare(typed, popular parsed) (string, strength) {
 	case typed.joined == popular.joined && scopeMoved:
 		return movedScope(typed, popular)
 	case scopeMoved:
+		if difference, found := movedScope(typed, popular); found == clearMatch && distance(typed.joined, popular.joined) == 1 {
+			return difference + ", and " + describe(typed.joined, popular.joined), clearIf(distinctive(popular.words) >= 2*twoEditLength && hasUnknownWord(typed))
+		}
 		return "", unrelated
 	case typed.joined == popular.joined:
-		if slices.Equal(typed.words, popular.words) && typed.scope == "" && len(typed.words) == 1 {
+		if len(typed.words) == 1 && len(popular.words) == 1 {
 			return "other capitals", clearIf(distinctive(popular.words) >= oneEditLength)
 		}
 		return "other separators", clearIf(distinctive(popular.words) >= oneEditLength-1)
@@ -107,7 +110,7 @@ func misspelling(typed, popular parsed) (string, strength) {
 	if changed > 1 && distinctive(popular.words) < twoEditLength {
 		return "", unrelated
 	}
-	return describe(typed.joined, popular.joined), result
+	return describe(strings.Join(typed.words, "-"), strings.Join(popular.words, "-")), result
 }
 
 // regroupedMisspelling judges an edit that comes with a separator added or left out.
@@ -115,8 +118,11 @@ func regroupedMisspelling(typed, popular parsed, edits int) (string, strength) {
 	if edits > 1 || distinctive(popular.words) < twoEditLength {
 		return "", unrelated
 	}
-	unknown := func(word string) bool { return len(word) >= oneEditLength && !isKnownWord(word) }
-	return describe(typed.joined, popular.joined) + " and other separators", clearIf(slices.ContainsFunc(typed.words, unknown))
+	return describe(typed.joined, popular.joined) + " and other separators", clearIf(hasUnknownWord(typed))
+}
+
+func hasUnknownWord(name parsed) bool {
+	return slices.ContainsFunc(name.words, func(word string) bool { return len(word) >= oneEditLength && !isKnownWord(word) })
 }
 
 // misspeltWord judges one changed word. The rest of the name is the same in
@@ -142,17 +148,16 @@ func misspeltWord(typed, popular string, rest int) strength {
 		return clearIf(typed[0] == popular[0])
 	}
 	change := singleEdit(typed, popular)
-	slip := change.kind == swapped || change.kind == doubled || change.kind == undoubled
+	slip := change.isSlip()
 	switch {
 	case change.numbers:
 		// Versions and platforms: "arm64" and "arm32", "boto" and "boto3".
 		return doubtfulIf(length+rest >= oneEditLength && change.kind != replaced)
 	case length < oneEditLength && rest < oneEditLength:
-		if slip && length+rest >= oneEditLength-1 {
-			return doubtful
-		}
-		return unrelated
-	case isKnownWord(typed) && !(slip && length >= oneEditLength):
+		return misspeltShortName(typed, popular, change, length+rest)
+	case isGeneric(popular) && rest == 0 && !slip && change.at == len(popular):
+		return doubtful // "mcp-servers" imitates nothing in particular.
+	case isKnownWord(typed) && (!slip || length < oneEditLength):
 		return doubtfulIf(length >= oneEditLength || isGeneric(popular))
 	case slip:
 		return clearMatch
@@ -164,8 +169,47 @@ func misspeltWord(typed, popular string, rest int) strength {
 	return clearIf(change.at > 0 || length >= twoEditLength)
 }
 
-func doubtfulIf(close bool) strength {
-	if close {
+// misspeltShortName judges an edit to a name with only a few distinctive
+// letters. Most such edits give another product: "dbt-mcp", "dvt-mcp".
+func misspeltShortName(typed, popular string, change edit, letters int) strength {
+	const acronym = 3
+	switch {
+	case letters < acronym || isKnownWord(typed):
+		return unrelated
+	case change.isSlip():
+		return clearIf(letters > acronym || isGeneric(popular))
+	}
+	return doubtfulIf(letters > acronym && change.at > 0)
+}
+
+// mayBeAnotherWord is true where both names are one plain word. Such words lie
+// close together ("shimmer", "swimmer"), and an edit that isn't a typical slip
+// means little unless the word is long or the package is very well known.
+func mayBeAnotherWord(typed, popular parsed, rank int) bool {
+	const wellKnown = 1000
+	if len(popular.words) > 1 || len(typed.words) > 1 || strings.Contains(popular.joined, "mcp") || skeleton(typed.joined) == skeleton(popular.joined) {
+		return false
+	}
+	if distance(typed.joined, popular.joined) > 1 {
+		return len(popular.joined) <= twoEditLength || rank >= wellKnown
+	}
+	return !singleEdit(typed.joined, popular.joined).isSlip() && len(popular.joined) < twoEditLength && rank >= wellKnown
+}
+
+// isWithoutScope is true for "notes-mcp" against "@acme/notes-mcp": what is left
+// when an MCP package's name is copied in part.
+func isWithoutScope(typed, popular string) bool {
+	scope, ok := strings.CutSuffix(popular, typed)
+	if !ok || !strings.HasSuffix(scope, "/") || !strings.Contains(popular, "mcp") && !strings.Contains(scope, "modelcontext") {
+		return false
+	}
+	// A name made of common words is anybody's.
+	words := splitWords(typed)
+	return distinctive(words) >= oneEditLength && slices.ContainsFunc(words, func(word string) bool { return uses(word, 2) == 1 })
+}
+
+func doubtfulIf(similar bool) strength {
+	if similar {
 		return doubtful
 	}
 	return unrelated

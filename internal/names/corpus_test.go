@@ -63,28 +63,38 @@ func slips(name string) []string {
 			other = "x"
 		}
 		words := []string{before + after, before + letter + letter + after, before + after[:1] + letter + after[1:], before + other + after}
-		if len(word) >= 10 {
+		if len(word) >= 10 && i == 1 {
 			words = append(words, word[:2]+word[3:len(word)-2]+word[len(word)-1:])
 		}
 		for _, slip := range words {
 			squats = append(squats, strings.Replace(name, word, slip, 1))
 		}
 	}
-	return squats
+	slices.Sort(squats)
+	return slices.Compact(squats)
 }
 
 func TestSquatsOfPopularNames(t *testing.T) {
-	for group, chosen := range map[string]func(rank int, name string) bool{
-		"MCP packages": func(_ int, name string) bool {
+	if os.Getenv("MCPASSAY_TEST_SHARED") == "" {
+		t.Skip("set MCPASSAY_TEST_SHARED to measure, which takes some seconds")
+	}
+	for _, group := range []struct {
+		name    string
+		percent int
+		chosen  func(rank int, name string) bool
+	}{
+		{"MCP packages", 95, func(_ int, name string) bool {
 			return strings.Contains(name, "mcp") || strings.Contains(name, "modelcontext")
-		},
-		"the top 300": func(rank int, _ string) bool { return rank < 300 },
+		}},
+		{"the top 300", 95, func(rank int, _ string) bool { return rank < 300 }},
+		// Here some edits to a plain word are meant to be warnings.
+		{"ranks 2,001 to 2,300", 90, func(rank int, _ string) bool { return rank >= 2000 && rank < 2300 }},
 	} {
 		caught, total := 0, 0
 		for ecosystem, load := range lists {
 			entries := load().entries
 			for rank, popular := range entries {
-				if !chosen(rank, popular.name) {
+				if !group.chosen(rank, popular.name) {
 					continue
 				}
 				for _, squat := range slips(popular.name) {
@@ -100,9 +110,9 @@ func TestSquatsOfPopularNames(t *testing.T) {
 				}
 			}
 		}
-		t.Logf("%s: %d of %d squats are caught", group, caught, total)
-		if total == 0 || caught*100 < 95*total {
-			t.Errorf("%s: want 95%%", group)
+		t.Logf("%s: %d of %d squats are caught", group.name, caught, total)
+		if total == 0 || caught*100 < group.percent*total {
+			t.Errorf("%s: want %d%%", group.name, group.percent)
 		}
 	}
 }

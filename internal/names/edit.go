@@ -84,6 +84,9 @@ type edit struct {
 	numbers bool
 }
 
+// isSlip is true for the edits that fingers make, and that seldom give a real word.
+func (e edit) isSlip() bool { return e.kind == swapped || e.kind == doubled || e.kind == undoubled }
+
 // singleEdit describes the edit between two strings that are one apart.
 func singleEdit(typed, popular string) edit {
 	a, b, at := differing(typed, popular)

@@ -61,21 +61,25 @@ func shapeOf(name string) shape {
 
 // isKnownWord reports whether a popular package of either registry has the word
 // in its name. Such a word is somebody's product, not a slip of the finger.
-func isKnownWord(word string) bool {
+func isKnownWord(word string) bool { return uses(word, 1) > 0 }
+
+// uses counts the word in the popular names of both registries, up to most.
+func uses(word string, most int) int {
+	count := 0
 	for _, text := range []string{popularNPM, popularPyPI} {
-		for from := 0; ; {
+		for from := 0; count < most; {
 			found := strings.Index(text[from:], word)
 			if found < 0 {
 				break
 			}
 			start, end := from+found, from+found+len(word)
 			if (start == 0 || endsWord(text[start-1])) && (end == len(text) || endsWord(text[end])) {
-				return true
+				count++
 			}
 			from = start + 1
 		}
 	}
-	return false
+	return count
 }
 
 func endsWord(b byte) bool { return b <= ' ' || isSeparator(rune(b)) }

@@ -35,8 +35,11 @@ func Similar(ecosystem, name string) []Match {
 	}
 	typed, typedShape := parse(name), shapeOf(name)
 	var matches []Match
-	for _, candidate := range popular.entries {
+	for rank, candidate := range popular.entries {
 		if !typedShape.near(candidate.shape) {
+			if isWithoutScope(name, candidate.name) {
+				matches = append(matches, Match{candidate.name, "its scope left out", true})
+			}
 			continue
 		}
 		if candidate.name == name {
@@ -45,8 +48,9 @@ func Similar(ecosystem, name string) []Match {
 		if typed.scope != "" && typed.scope == scopeOf(candidate.name) {
 			continue
 		}
-		if difference, strength := compare(typed, parse(candidate.name)); strength != unrelated {
-			matches = append(matches, Match{candidate.name, difference, strength == doubtful})
+		other := parse(candidate.name)
+		if difference, strength := compare(typed, other); strength != unrelated {
+			matches = append(matches, Match{candidate.name, difference, strength == doubtful || mayBeAnotherWord(typed, other, rank)})
 		}
 	}
 	if typed.scope != "" && popular.hasScope(typed.scope) {
