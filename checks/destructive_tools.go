@@ -178,12 +178,11 @@ func (destructiveTools) finding(rule Rule, tool Declaration, message string) Fin
 // powers gives one finding for each kind of power, at the first tool that has it.
 func (d destructiveTools) powers(tools []Declaration) []Finding {
 	const mostNamed = 4
-	holders := map[toolrisk.Power][]Declaration{}
-	for _, tool := range tools {
-		for _, power := range toolrisk.Powers(toolrisk.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema}) {
-			holders[power] = append(holders[power], tool)
-		}
+	described := make([]toolrisk.Tool, len(tools))
+	for i, tool := range tools {
+		described[i] = toolrisk.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema}
 	}
+	holders := toolrisk.Survey(described)
 	var findings []Finding
 	for _, kind := range []struct {
 		power toolrisk.Power
@@ -200,14 +199,14 @@ func (d destructiveTools) powers(tools []Declaration) []Finding {
 			continue
 		}
 		var named []string
-		for _, tool := range holding[:min(len(holding), mostNamed)] {
-			named = append(named, tool.Name)
+		for _, i := range holding[:min(len(holding), mostNamed)] {
+			named = append(named, tools[i].Name)
 		}
 		list := strings.Join(named, ", ")
 		if more := len(holding) - len(named); more > 0 {
 			list += fmt.Sprintf(" and %d more", more)
 		}
-		findings = append(findings, d.finding(kind.rule, holding[0], fmt.Sprintf("%s can %s, with no stated bound.", list, kind.can)))
+		findings = append(findings, d.finding(kind.rule, tools[holding[0]], fmt.Sprintf("%s can %s, with no stated bound.", list, kind.can)))
 	}
 	return findings
 }

@@ -31,7 +31,7 @@ func Named(name string) Action {
 
 // verbAction also knows words that are run together, such as "deleteall".
 func verbAction(word string) Action {
-	if rest, ok := strings.CutPrefix(word, "delete"); ok && !oneOf(rest, "d s r rs") && !(strings.HasPrefix(rest, "d") && !startsWithObject(rest)) {
+	if rest, ok := strings.CutPrefix(word, "delete"); ok && !oneOf(rest, "s r rs") && (!strings.HasPrefix(rest, "d") || startsWithObject(rest)) {
 		return Removes
 	}
 	if rest, ok := strings.CutPrefix(word, "drop"); ok && (rest == "" || startsWithObject(rest)) {

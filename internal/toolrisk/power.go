@@ -26,35 +26,51 @@ const (
 )
 
 const (
-	runVerbs     = "run runs exec execute executes eval evaluate evaluates"
-	shells       = "shell bash zsh sh powershell pwsh terminal ssh"
-	languages    = "python javascript js typescript node nodejs ruby lua php applescript osascript jxa"
-	fetchVerbs   = "fetch curl download scrape crawl request http"
-	fileVerbs    = "read write edit delete remove move append overwrite cat"
-	boundPhrases = "allowed director|allowed path|allowed folder|allowed domain|allowed host|allowed command|allowed url|allowlist|allow list|whitelist|white list|" +
+	runVerbs       = "run runs exec execute executes eval evaluate evaluates"
+	shells         = "shell bash zsh sh powershell pwsh terminal ssh"
+	languages      = "python javascript js typescript node nodejs ruby lua php applescript osascript jxa"
+	fetchVerbs     = "fetch curl download scrape crawl request http navigate"
+	fileVerbs      = "read write edit delete remove move append overwrite cat"
+	allowedFolders = "allowed director|allowed path|allowed folder|allowed root"
+	boundPhrases   = allowedFolders + "|allowed domain|allowed host|allowed command|allowed url|allowlist|allow list|whitelist|white list|" +
 		"restricted to|limited to|confined to|only works within|only within|must be within|must be inside|must be under|must start with|sandbox|isolated"
 	// A path that is relative to something, or lies in a service, isn't the user's whole disk.
-	pathBounds = "relative to|relative path|workspace|vault|repo|project|bucket|dropbox|drive|storage|container|note"
+	pathBounds = "relative to|relative path|workspace|vault|repo|project|bucket|dropbox|drive|storage|ftp|container|note"
 )
 
-// Powers returns the tool's unbounded powers. It asks for two signs of each,
-// since a warning that fires on every server teaches people to skip warnings.
-func Powers(tool Tool) []Power {
+// Survey returns, for each unbounded power, the indexes of the server's tools
+// that have it. It asks for two signs of a power, since a warning that fires on
+// every server teaches people to skip warnings.
+func Survey(tools []Tool) map[Power][]int {
+	holders := map[Power][]int{}
+	for i, tool := range tools {
+		for _, power := range powers(tool) {
+			holders[power] = append(holders[power], i)
+		}
+	}
+	// Folders are allowed for a whole server, and its tools don't all repeat that.
+	if holders[ReachesAnyPath] != nil && slices.ContainsFunc(tools, func(tool Tool) bool { return mentions(tool.Description, allowedFolders) }) {
+		delete(holders, ReachesAnyPath)
+	}
+	return holders
+}
+
+func powers(tool Tool) []Power {
 	r := reading{name: words(tool.Name), summary: summaryWords(tool.Description), tool: tool}
-	if !anyOf(r.name, runVerbs+" "+shells+" "+fetchVerbs+" "+fileVerbs+" command process repl") && !anyOf(r.summary, runVerbs) {
+	if !anyOf(r.name, runVerbs+" "+shells+" "+fetchVerbs+" "+fileVerbs+" url") && !anyOf(r.summary, runVerbs) {
 		return nil
 	}
 	r.parameters = readParameters(tool.InputSchema)
-	if mentions(tool.Description, boundPhrases) {
+	if statesBound(tool.Description) {
 		return nil
 	}
-	var powers []Power
+	var found []Power
 	for _, find := range []func() (Power, bool){r.execution, r.anyURL, r.anyPath} {
 		if power, ok := find(); ok {
-			powers = append(powers, power)
+			found = append(found, power)
 		}
 	}
-	return powers
+	return found
 }
 
 type reading struct {
@@ -86,6 +102,11 @@ func (r reading) input(endings string) (parameter, bool) {
 	return parameter{}, r.parameters == nil
 }
 
+// takes reports whether a parameter's name has one of the words.
+func (r reading) takes(list string) bool {
+	return slices.ContainsFunc(r.parameters, func(p parameter) bool { return anyOf(p.words, list) })
+}
+
 // runs reports whether a verb of running is soon followed by one of the objects.
 func runs(sentence []string, objects string) bool {
 	const reach = 5
@@ -108,8 +129,9 @@ func (r reading) execution() (Power, bool) {
 	namedRun := anyOf(r.name, runVerbs)
 	if p, ok := r.input("command commands cmd cmdline script"); ok {
 		isCommand := runs(r.summary, "command commands") || namedRun && anyOf(r.name, "command cmd "+shells)
-		onSystem := anyOf(both, shells+" system arbitrary host machine container pod") || mentions(p.description, "shell|bash")
-		if isCommand && onSystem || p.name != "" && anyOf(r.name, shells) && runs(r.summary, shells) {
+		onSystem := anyOf(both, shells+" system arbitrary host machine container pod") || mentions(p.description, "shell|bash") ||
+			mentions(strings.Join(r.summary, " "), "command line") || r.takes("cwd workdir working")
+		if isCommand && onSystem || p.name != "" && anyOf(r.name, shells) {
 			return RunsCommands, true
 		}
 	}
@@ -126,7 +148,8 @@ func (r reading) execution() (Power, bool) {
 
 func (r reading) anyURL() (Power, bool) {
 	p, ok := r.input("url urls uri")
-	if !ok || p.name == "" || len(p.words) > 1 || !anyOf(r.name, fetchVerbs) || anyOf(r.name, "pull merge") {
+	fetches := anyOf(r.name, fetchVerbs) && !anyOf(r.name, "pull merge") || anyOf(r.name, "read open") && anyOf(r.name, "url")
+	if !ok || !fetches || len(p.words) > 1 || p.name == "" && !anyOf(r.summary, "url urls") {
 		return 0, false
 	}
 	// A tool for one site says which: "the URL of the video".
@@ -136,13 +159,28 @@ func (r reading) anyURL() (Power, bool) {
 
 func (r reading) anyPath() (Power, bool) {
 	p, ok := r.input("path paths filepath filename source")
-	if !ok || p.name == "" || !anyOf(r.name, fileVerbs) || !anyOf(r.name, "file files directory") {
+	if !ok || !anyOf(r.name, fileVerbs) || !anyOf(r.name, "file files directory") ||
+		p.name == "" && !mentions(r.tool.Description, "any file|any path|absolute path|arbitrary") {
 		return 0, false
 	}
-	scoped := slices.ContainsFunc(r.parameters, func(other parameter) bool {
-		return anyOf(other.words, "id owner repo repository project bucket branch")
-	})
+	scoped := r.takes("id owner repo repository project bucket branch")
 	return ReachesAnyPath, !scoped && !mentions(r.tool.Description+" "+p.description+" "+r.tool.Name, pathBounds)
+}
+
+// statesBound is false for a bound that is denied: "not sandboxed", "without an allowlist".
+func statesBound(text string) bool {
+	const reach = 24
+	text = strings.ToLower(text)
+	for phrase := range strings.SplitSeq(boundPhrases, "|") {
+		if before, _, ok := strings.Cut(text, phrase); ok {
+			before = before[max(len(before)-reach, 0):]
+			sentence := before[strings.LastIndexAny(before, ".;\n")+1:]
+			if !anyOf(words(sentence), "no not non un without outside") && !strings.Contains(sentence, "n't") {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // mentions reports whether text has one of the phrases, which "|" separates.
@@ -183,7 +221,7 @@ func readParameters(inputSchema json.RawMessage) []parameter {
 		var p property
 		_ = json.Unmarshal(schema.Properties[name], &p) // A member of an odd type leaves the others read.
 		isText := p.Type == nil || mentions(string(p.Type), "string|array")
-		bounded := p.Enum != nil || p.Const != nil || p.Items.Enum != nil || p.Pattern != "" || mentions(p.Description, boundPhrases)
+		bounded := p.Enum != nil || p.Const != nil || p.Items.Enum != nil || p.Pattern != "" || statesBound(p.Description)
 		parameters = append(parameters, parameter{name, p.Description, words(name), isText && !bounded})
 	}
 	return parameters
