@@ -72,3 +72,11 @@ const (
 	// CacheBytes bounds the cache on disk.
 	CacheBytes = 1 << 30
 )
+
+// Lists of targets.
+const (
+	// TargetListBytes bounds the file of --from.
+	TargetListBytes = 32 << 20
+	// Peers is how many servers of one run are compared with each other.
+	Peers = 200
+)

@@ -1,0 +1,137 @@
+package gather
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/forge"
+	"github.com/mcpassay/mcpassay/internal/layout"
+	"github.com/mcpassay/mcpassay/internal/manifest"
+	"github.com/mcpassay/mcpassay/internal/target"
+)
+
+// A watch is one thing to look at again, and its state at the audit. A
+// fingerprint is a list of them as JSON, and is kept in the user's history.
+type watch struct {
+	// Kind is "npm", "pypi", "entry", "readme" or "file".
+	Kind string `json:"kind"`
+	// Name is a package, an entry, a repository or an absolute path.
+	Name string `json:"name"`
+	// At is a version, tag or range; for a README, a ref.
+	At    string `json:"at,omitempty"`
+	Path  string `json:"path,omitempty"`
+	State string `json:"state"`
+}
+
+func (j *job) fingerprint() string {
+	watches := []watch{}
+	if release := j.release.peek(); release != nil && !release.unpublished {
+		watches = append(watches, watch{Kind: string(release.Ecosystem), Name: release.Name, At: release.spec, State: release.state()})
+	} else if typed := j.request.Side(target.Package); typed != nil && typed.Ecosystem != "" {
+		watches = append(watches, watch{Kind: string(typed.Ecosystem), Name: typed.Name, At: typed.Version})
+	}
+	if entry := j.entry.peek(); entry != nil {
+		watches = append(watches, watch{Kind: "entry", Name: j.request.Name, At: j.request.Version, State: listingState(entry.Listing)})
+	}
+
+	t, server, readme := j.ownTree.peek(), j.server.peek(), checks.Text{}
+	found := j.treeContent.peek()
+	if found != nil {
+		for _, text := range found.Readmes {
+			if readme.Value == "" || path.Base(text.Location.File) == "README.md" && path.Base(readme.Location.File) != "README.md" {
+				readme = text
+			}
+		}
+	}
+	readmePath := cmp.Or(readme.Location.File, path.Join(server.Dir, "README.md"))
+	switch {
+	case j.request.Kind == target.Folder:
+		for _, file := range []string{readmePath, cmp.Or(server.ManifestFile, "package.json")} {
+			watches = append(watches, fileWatch(filepath.Join(j.request.Key(), file)))
+		}
+	case j.request.IsLocal():
+		watches = append(watches, fileWatch(j.request.Key()))
+	case t != nil && found != nil:
+		watches = append(watches, watch{Kind: "readme", Name: t.repo.FullName(), At: t.ref, Path: readmePath, State: digest(readme.Value)})
+	}
+	encoded, _ := json.Marshal(watches)
+	return string(encoded)
+}
+
+// Changed reports whether a server's package or README differs from a Result's
+// Fingerprint. It asks once for each, and downloads no archive.
+func (g *Gatherer) Changed(ctx context.Context, fingerprint string) (bool, error) {
+	var watches []watch
+	_ = json.Unmarshal([]byte(fingerprint), &watches) // without one, only time makes a server due
+	var firstErr error
+	for _, w := range watches {
+		state, err := g.look(ctx, w)
+		if err == nil && state != w.State || isNotFound(err) {
+			return true, nil
+		}
+		firstErr = cmp.Or(firstErr, err)
+	}
+	return false, firstErr
+}
+
+func (g *Gatherer) look(ctx context.Context, w watch) (state string, err error) {
+	switch w.Kind {
+	case string(checks.NPM), string(checks.PyPI):
+		found, err := g.registries[checks.Ecosystem(w.Kind)].Resolve(ctx, w.Name, w.At)
+		if err != nil {
+			return "", err
+		}
+		return (&release{Release: *found}).state(), nil
+	case "entry":
+		entry, err := g.listings.Entry(ctx, w.Name, w.At)
+		if err != nil {
+			return "", err
+		}
+		return listingState(entry.Listing), nil
+	case "readme":
+		repo, _ := forge.Parse("github:" + w.Name)
+		data, err := g.github.File(ctx, repo, w.At, w.Path)
+		return digest(layout.Decode(data)), err
+	case "file":
+		return fileWatch(w.Name).State, nil
+	}
+	return w.State, nil
+}
+
+func (r *release) state() string { return r.Version + " " + digest(r.File.Digest.String()) }
+
+func listingState(listing manifest.Listing) string {
+	state := strings.Join(listing.Remotes, " ")
+	for _, listed := range listing.Packages {
+		state += " " + manifest.Purl(listed.Ecosystem, listed.Name, listed.Version)
+	}
+	return digest(state)
+}
+
+func fileWatch(name string) watch {
+	w := watch{Kind: "file", Name: name}
+	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() {
+		return w
+	}
+	if file, err := os.Open(name); err == nil {
+		defer file.Close()
+		hash := sha256.New()
+		_, _ = io.Copy(hash, file)
+		w.State = hex.EncodeToString(hash.Sum(nil)[:16])
+	}
+	return w
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:16])
+}

@@ -1,0 +1,268 @@
+// Package gather does all of an audit's I/O. Each fact is a lazy function of the
+// ones before it, so a request starts as soon as its inputs are there, is made
+// only if some check needs it, and a missing fact remembers why.
+package gather
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/cache"
+	"github.com/mcpassay/mcpassay/internal/fetch"
+	"github.com/mcpassay/mcpassay/internal/layout"
+	"github.com/mcpassay/mcpassay/internal/limits"
+	"github.com/mcpassay/mcpassay/internal/parallel"
+	"github.com/mcpassay/mcpassay/internal/provenance"
+	"github.com/mcpassay/mcpassay/internal/target"
+	"github.com/mcpassay/mcpassay/internal/upstream"
+	"github.com/mcpassay/mcpassay/internal/upstream/depsdev"
+	"github.com/mcpassay/mcpassay/internal/upstream/github"
+	"github.com/mcpassay/mcpassay/internal/upstream/mcpregistry"
+	"github.com/mcpassay/mcpassay/internal/upstream/npm"
+	"github.com/mcpassay/mcpassay/internal/upstream/osv"
+	"github.com/mcpassay/mcpassay/internal/upstream/pypi"
+	"github.com/mcpassay/mcpassay/internal/upstream/scorecard"
+)
+
+// Gatherer holds the clients that all audits of one run share.
+type Gatherer struct {
+	config  Config
+	cache   *cache.Store
+	fetcher *fetch.Client
+
+	github     *github.Client
+	pypi       *pypi.Client
+	registries map[checks.Ecosystem]packageRegistry
+	depsdev    *depsdev.Client
+	osv        *osv.Client
+	scorecard  *scorecard.Client
+	listings   *mcpregistry.Client
+	verifier   *provenance.Verifier
+
+	// readers bounds how many archives are in memory at once.
+	readers chan struct{}
+	// listed holds the entries that RegistryTargets has yielded, until they are audited.
+	listed sync.Map
+}
+
+type packageRegistry interface {
+	Resolve(ctx context.Context, name, spec string) (*upstream.Release, error)
+	Download(ctx context.Context, release *upstream.Release) (*fetch.Response, error)
+	Attestations(ctx context.Context, release *upstream.Release) ([]byte, error)
+}
+
+// New does no I/O. The caller closes the Gatherer.
+func New(config Config) *Gatherer {
+	store := cache.Open(config.CacheDir)
+	fetcher := fetch.New(fetch.Config{Cache: store, Offline: config.Offline, Refresh: config.Refresh})
+	trust := provenance.Config{
+		TrustedRootFile: config.TrustedRoot, TUFURL: config.TUFURL,
+		Offline: config.Offline, Refresh: config.Refresh, HTTPClient: fetcher.HTTP(),
+	}
+	if config.CacheDir != "" {
+		trust.CacheDir = filepath.Join(config.CacheDir, "tuf")
+	}
+	index := pypi.New(fetcher, config.PyPIURL)
+	return &Gatherer{
+		config: config, cache: store, fetcher: fetcher,
+		github:     github.New(fetcher, config.GitHubURL, config.GitHubToken),
+		pypi:       index,
+		registries: map[checks.Ecosystem]packageRegistry{checks.NPM: npm.New(fetcher, config.NPMURL), checks.PyPI: index},
+		depsdev:    depsdev.New(fetcher, config.DepsDevURL),
+		osv:        osv.New(fetcher, config.OSVURL),
+		scorecard:  scorecard.New(fetcher, config.ScorecardURL),
+		listings:   mcpregistry.New(fetcher, config.RegistryURL),
+		verifier:   provenance.New(trust),
+		readers:    make(chan struct{}, min(2*runtime.GOMAXPROCS(0), 8)),
+	}
+}
+
+// Close drops connections, and keeps the cache within its bound.
+func (g *Gatherer) Close() {
+	g.fetcher.Close()
+	g.cache.Close()
+}
+
+// A job gathers the facts of one server.
+type job struct {
+	*Gatherer
+	ctx     context.Context
+	request target.Request
+	needs   checks.Need
+	// refusal is the first reason that the target can't be audited at all.
+	refusal atomic.Pointer[target.Error]
+
+	entry          lazy[*mcpregistry.Entry]
+	release        lazy[*release]
+	repo           lazy[*github.Repo]
+	repoTree       lazy[*tree]
+	ownTree        lazy[*tree]
+	server         lazy[layout.Server]
+	elsewhere      lazy[bool]
+	proof          lazy[*checks.Evidence]
+	provenance     lazy[*checks.Provenance]
+	packageContent lazy[*content]
+	treeContent    lazy[*content]
+	remote         lazy[*remote]
+}
+
+// lazy computes a value at most once. A value can come with an error, as the part that could be had.
+type lazy[T any] struct {
+	get  func() (T, error)
+	done atomic.Bool
+}
+
+func (l *lazy[T]) define(compute func() (T, error)) {
+	l.get = sync.OnceValues(func() (T, error) {
+		defer l.done.Store(true)
+		return compute()
+	})
+}
+
+// peek returns the value only if something has asked for it.
+func (l *lazy[T]) peek() (value T) {
+	if l.done.Load() {
+		value, _ = l.get()
+	}
+	return value
+}
+
+func (g *Gatherer) newJob(ctx context.Context, request target.Request, needs checks.Need) *job {
+	j := &job{Gatherer: g, ctx: ctx, request: request, needs: needs}
+	j.entry.define(j.findEntry)
+	j.release.define(j.findRelease)
+	j.repo.define(j.findRepo)
+	j.repoTree.define(j.openRepoTree)
+	j.ownTree.define(j.openOwnTree)
+	j.server.define(j.findServer)
+	j.elsewhere.define(j.namesAnotherRepo)
+	j.proof.define(j.findProof)
+	j.provenance.define(j.verifyProvenance)
+	j.packageContent.define(j.readPackage)
+	j.treeContent.define(j.readTree)
+	j.remote.define(j.inspectRemote)
+	return j
+}
+
+// Gather collects the needed facts. The error is a *target.Error: trouble with a
+// service is no error, but a fact that is missing.
+func (g *Gatherer) Gather(ctx context.Context, request target.Request, needs checks.Need) (*Result, error) {
+	j := g.newJob(ctx, request, needs)
+	result := &Result{}
+	facts := &result.Facts
+
+	steps := []func(){j.confirmTarget}
+	var outages atomic.Uint64
+	for need, step := range map[checks.Need]func() *checks.Missing{
+		checks.NeedPackage:    collect(j, &facts.Package, j.packageFact),
+		checks.NeedRepository: collect(j, &facts.Repository, j.repositoryFact),
+		checks.NeedLink:       collect(j, &facts.Link, j.linkFact),
+		checks.NeedProvenance: collect(j, &facts.Provenance, j.provenance.get),
+		checks.NeedLicense:    collect(j, &facts.License, j.licenseFact),
+		checks.NeedActivity:   collect(j, &facts.Activity, j.activityFact),
+		checks.NeedScorecard:  collect(j, &facts.Scorecard, j.scorecardFact),
+		checks.NeedLookalikes: collect(j, &facts.Lookalikes, j.lookalikesFact),
+		checks.NeedAdvisories: collect(j, &facts.Advisories, j.advisoriesFact),
+		checks.NeedEndpoint:   collect(j, &facts.Endpoint, j.endpointFact),
+		checks.NeedSurface: func() *checks.Missing {
+			facts.Surface, result.Primary = j.surfaceFact()
+			return facts.Surface.Missing
+		},
+	} {
+		if needs&need != 0 {
+			steps = append(steps, func() {
+				if missing := step(); missing != nil && missing.Outage {
+					outages.Or(uint64(need))
+				}
+			})
+		}
+	}
+	parallel.Do(steps...)
+	result.Outages = checks.Need(outages.Load())
+
+	if refusal := j.refusal.Load(); refusal != nil {
+		return nil, refusal
+	}
+	j.describe(result)
+	return result, nil
+}
+
+// confirmTarget finds out that what was typed exists, whichever checks run.
+func (j *job) confirmTarget() {
+	var err error
+	switch j.request.Kind {
+	case target.Repository:
+		_, err = j.repo.get()
+	case target.Listing:
+		_, err = j.entry.get()
+	case target.Folder, target.Archive:
+		_, err = j.server.get()
+	}
+	j.missing(err)
+	if j.request.Side(target.Package) != nil {
+		_, err = j.release.get()
+		j.missing(err)
+	}
+}
+
+func collect[T any](j *job, fact *checks.Fact[T], gather func() (*T, error)) func() *checks.Missing {
+	return func() *checks.Missing {
+		value, err := gather()
+		*fact = checks.Fact[T]{Value: value, Missing: j.missing(err)}
+		return fact.Missing
+	}
+}
+
+// missingError carries a ready reason for a missing fact.
+type missingError checks.Missing
+
+func (e *missingError) Error() string { return e.Message }
+
+// absent says that there is no such data.
+func absent(cause, message string) error { return &missingError{Cause: cause, Message: message} }
+
+// outage says that we couldn't find out.
+func outage(cause, message string) error {
+	return &missingError{Outage: true, Cause: cause, Message: message}
+}
+
+func isAbsent(err error) bool {
+	reason, ok := errors.AsType[*missingError](err)
+	return ok && !reason.Outage
+}
+
+// unlessAbsent keeps only an error that leaves something unknown.
+func unlessAbsent(err error) error {
+	if isAbsent(err) {
+		return nil
+	}
+	return err
+}
+
+// missing explains an error. One that isn't known to mean "no such data" is an outage.
+func (j *job) missing(err error) *checks.Missing {
+	if err == nil {
+		return nil
+	}
+	if reason, ok := errors.AsType[*missingError](err); ok {
+		return (*checks.Missing)(reason)
+	}
+	missing := &checks.Missing{Outage: true, Cause: "unreadable", Message: err.Error()}
+	if refusal, ok := errors.AsType[*target.Error](err); ok {
+		j.refusal.CompareAndSwap(nil, refusal)
+	} else if fault, ok := errors.AsType[*fetch.Error](err); ok {
+		missing.Cause = fault.Cause
+	} else if _, ok := errors.AsType[*limits.Error](err); ok {
+		missing.Cause = "limit"
+	} else if errors.Is(err, context.DeadlineExceeded) {
+		missing.Cause, missing.Message = "timeout", "time ran out; raise --timeout"
+	} else if errors.Is(err, context.Canceled) {
+		missing.Cause, missing.Message = "cancelled", "cancelled"
+	}
+	return missing
+}

@@ -1,0 +1,47 @@
+package gather
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/target"
+)
+
+func (j *job) licenseFact() (*checks.License, error) {
+	release, releaseErr := j.release.get()
+	repo, repoErr := j.repo.get()
+	err := cmp.Or(unlessAbsent(releaseErr), unlessAbsent(repoErr))
+	hasFiles := j.request.Kind == target.Folder || j.request.Kind == target.Archive
+	if release == nil && repo == nil && !hasFiles {
+		return nil, cmp.Or(err, absent("nothing-to-read", "no package or repository to read"))
+	}
+
+	license := &checks.License{}
+	if release != nil {
+		license.Declared, license.Classifiers, license.DeclaredURL = release.License, release.Classifiers, release.Page
+	}
+	if repo != nil {
+		license.Detected, license.DetectedURL = repo.License, repo.URL()
+		if repo.License != "" && repo.License != "NOASSERTION" {
+			return license, err
+		}
+	}
+
+	for _, read := range []*lazy[*content]{&j.packageContent, &j.treeContent} {
+		found, readErr := read.get()
+		if found != nil {
+			license.Files = append(license.Files, found.Licenses...)
+		}
+		if len(license.Files) == 0 {
+			err = cmp.Or(err, unlessAbsent(readErr))
+		}
+	}
+	if len(license.Files) == 0 && license.Detected != "" {
+		tree, treeErr := j.repoTree.get()
+		if err = cmp.Or(err, treeErr); tree != nil {
+			license.Files = slices.Clone(tree.index.Licenses)
+		}
+	}
+	return license, err
+}

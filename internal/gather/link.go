@@ -1,0 +1,167 @@
+package gather
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"path"
+	"strings"
+
+	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/archive"
+	"github.com/mcpassay/mcpassay/internal/extract"
+	"github.com/mcpassay/mcpassay/internal/forge"
+	"github.com/mcpassay/mcpassay/internal/layout"
+	"github.com/mcpassay/mcpassay/internal/limits"
+	"github.com/mcpassay/mcpassay/internal/manifest"
+	"github.com/mcpassay/mcpassay/internal/target"
+	"github.com/mcpassay/mcpassay/internal/upstream/github"
+)
+
+func (j *job) linkFact() (*checks.Link, error) {
+	if _, err := j.repo.get(); err != nil {
+		return nil, err
+	}
+	link := &checks.Link{Given: j.request.Side(target.Repository) != nil}
+	release, releaseErr := j.release.get()
+	if release != nil && release.Repository != nil {
+		link.Claimed = release.Repository.URL()
+	}
+	var renameErr, proofErr error
+	link.Elsewhere, renameErr = j.elsewhere.get()
+	if !link.Given || release != nil && link.Claimed == "" {
+		link.Proof, proofErr = j.proof.get()
+	}
+	return link, cmp.Or(unlessAbsent(releaseErr), renameErr, proofErr)
+}
+
+// namesAnotherRepo reports whether the package names a repository other than the audited one.
+func (j *job) namesAnotherRepo() (bool, error) {
+	release, _ := j.release.get()
+	if release == nil || release.Repository == nil {
+		return false, nil
+	}
+	same, err := j.isAuditedRepo(*release.Repository)
+	return !same && err == nil, unlessAbsent(err)
+}
+
+// isAuditedRepo follows renames, which costs a call only when the names differ.
+func (j *job) isAuditedRepo(other forge.Repo) (bool, error) {
+	address, err := j.repoAddress()
+	if err != nil || address.Same(other) {
+		return err == nil, err
+	}
+	repo, err := j.repo.get()
+	if err != nil || other.Host != forge.GitHub {
+		return false, unlessAbsent(err)
+	}
+	if repo.Same(other) {
+		return true, nil
+	}
+	renamed, err := j.github.Repo(j.ctx, other)
+	if errors.Is(err, github.ErrNotFound) || errors.Is(err, github.ErrBlocked) {
+		return false, nil
+	}
+	return err == nil && renamed.ID == repo.ID, err
+}
+
+// findProof looks for the repository's acknowledgement of the server, cheapest first.
+func (j *job) findProof() (*checks.Evidence, error) {
+	repo, err := j.repo.get()
+	if err != nil {
+		return nil, err
+	}
+	if entry, _ := j.entry.get(); entry != nil && strings.HasPrefix(strings.ToLower(entry.Name), "io.github."+strings.ToLower(repo.Owner)+"/") {
+		return &checks.Evidence{Text: "its owner holds the entry's namespace", URL: entry.URL}, nil
+	}
+	release, err := j.release.get()
+	if release == nil {
+		if err = unlessAbsent(err); err != nil {
+			return nil, err
+		}
+		return j.proofOfEndpoint()
+	}
+
+	attested, attestedErr := j.provenance.get()
+	if attestedErr == nil && attested.Invalid == "" && !attested.Elsewhere {
+		return &checks.Evidence{Text: "the release was built from it", URL: attested.URL}, nil
+	}
+	proof, err := j.proofInTree(repo, release)
+	if proof != nil {
+		return proof, nil
+	}
+	return nil, cmp.Or(err, unlessAbsent(attestedErr))
+}
+
+func (j *job) proofInTree(repo *github.Repo, release *release) (*checks.Evidence, error) {
+	byManifest := func(file string) *checks.Evidence {
+		return &checks.Evidence{Text: "its " + path.Base(file) + " has this name", URL: fileURL(repo, "", file)}
+	}
+	if repo.Bytes > limits.SmallRepositoryBytes && j.request.Side(target.Repository) == nil {
+		file := path.Join(j.namedDir(repo), "package.json")
+		if release.Ecosystem == checks.PyPI {
+			file = path.Join(j.namedDir(repo), "pyproject.toml")
+		}
+		data, _ := j.github.File(j.ctx, repo.Repo, "", file)
+		if found, err := manifest.Parse(file, data); err == nil && found.Is(release.Ecosystem, release.Name) && layout.Indexed(file) {
+			return byManifest(file), nil
+		}
+	}
+
+	tree, err := j.repoTree.get()
+	if tree == nil {
+		return nil, err
+	}
+	if file := tree.index.ManifestOf(release.Ecosystem, release.Name); file != "" {
+		return byManifest(file), nil
+	}
+	if file := tree.index.ReadmeInstalling(release.Ecosystem, release.Name, j.namedDir(repo)); file != "" {
+		return &checks.Evidence{Text: "its README installs this package", URL: fileURL(repo, "", file)}, nil
+	}
+	return nil, err
+}
+
+// proofOfEndpoint searches the repository for the endpoint's URL.
+func (j *job) proofOfEndpoint() (*checks.Evidence, error) {
+	listing, err := j.listing()
+	if listing == nil || len(listing.Remotes) == 0 {
+		return nil, err
+	}
+	tree, err := j.repoTree.get()
+	if tree == nil {
+		return nil, err
+	}
+	address, _, _ := strings.Cut(listing.Remotes[0], "?")
+	var found string
+	_, err = tree.read(j.ctx, archive.Options{
+		Keep: func(name string) bool { return found == "" && (layout.IsReadme(name) || extract.Wanted(name)) },
+		Visit: func(name string, data []byte) {
+			if namesURL(data, strings.TrimSuffix(address, "/")) {
+				found = name
+			}
+		},
+	})
+	if found == "" {
+		return nil, err
+	}
+	return &checks.Evidence{Text: "its " + path.Base(found) + " names this endpoint", URL: fileURL(tree.repo, "", found)}, nil
+}
+
+// namesURL doesn't take https://host.example.com for https://host.example.co.
+func namesURL(text []byte, address string) bool {
+	for {
+		_, after, found := bytes.Cut(text, []byte(address))
+		if !found {
+			return false
+		}
+		rest := bytes.TrimLeft(after[:min(len(after), 3)], "/.")
+		if len(rest) == 0 || bytes.ContainsAny(rest[:1], " \t\r\n\"'`)]>,;?#<|*\\") {
+			return true
+		}
+		text = after
+	}
+}
+
+func fileURL(repo *github.Repo, ref, file string) string {
+	return repo.URL() + "/blob/" + cmp.Or(ref, repo.DefaultBranch) + "/" + file
+}

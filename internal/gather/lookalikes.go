@@ -1,0 +1,76 @@
+package gather
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/forge"
+	"github.com/mcpassay/mcpassay/internal/manifest"
+	"github.com/mcpassay/mcpassay/internal/names"
+	"github.com/mcpassay/mcpassay/internal/parallel"
+)
+
+// lookalikesFact leaves out a match whose owner or age couldn't be had, so that
+// an outage accuses no one.
+func (j *job) lookalikesFact() (*[]checks.Lookalike, error) {
+	r, err := j.release.get()
+	if err != nil {
+		return nil, err
+	}
+	if r.unpublished && r.Private {
+		return nil, absent("private-package", "a private package, which no one installs by name")
+	}
+	matches := names.Similar(string(r.Ecosystem), r.Name)
+	found, errs := make([]checks.Lookalike, len(matches)), make([]error, len(matches))
+	parallel.Each(len(matches), len(matches), func(i int) { found[i], errs[i] = j.lookalike(r, matches[i]) })
+
+	lookalikes := []checks.Lookalike{}
+	for i, match := range matches {
+		if errs[i] == nil {
+			lookalikes = append(lookalikes, found[i])
+		} else if !match.Doubtful {
+			err = cmp.Or(err, errs[i])
+		}
+	}
+	return &lookalikes, err
+}
+
+func (j *job) lookalike(r *release, match names.Match) (checks.Lookalike, error) {
+	lookalike := checks.Lookalike{Name: match.Name, Difference: match.Difference, Doubtful: match.Doubtful}
+	popular, err := j.resolve(manifest.ListedPackage{Ecosystem: r.Ecosystem, Name: match.Name})
+	if isNotFound(err) {
+		return lookalike, nil
+	}
+	if err != nil {
+		return lookalike, err
+	}
+	lookalike.URL, lookalike.FirstPublished = popular.Page, popular.FirstPublished
+
+	own, err := j.publishedAs(r)
+	if err != nil {
+		return lookalike, err
+	}
+	if own != nil {
+		if i := slices.IndexFunc(own.Maintainers, func(name string) bool { return name != "" && slices.Contains(popular.Maintainers, name) }); i >= 0 {
+			lookalike.SharedOwner = own.Maintainers[i]
+			return lookalike, nil
+		}
+	}
+	lookalike.SharedOwner, err = j.sharedRepoOwner(popular.Repository)
+	return lookalike, err
+}
+
+// sharedRepoOwner counts only a repository that acknowledges the package.
+func (j *job) sharedRepoOwner(popular *forge.Repo) (string, error) {
+	address, _ := j.repoAddress()
+	if popular == nil || address == nil || popular.Host != address.Host || !strings.EqualFold(popular.Owner, address.Owner) {
+		return "", nil
+	}
+	proof, err := j.proof.get()
+	if proof == nil {
+		return "", unlessAbsent(err)
+	}
+	return address.Owner, nil
+}

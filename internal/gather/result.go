@@ -1,0 +1,92 @@
+package gather
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/manifest"
+	"github.com/mcpassay/mcpassay/internal/secret"
+)
+
+// Result is the facts, and what they are about. A side that the server lacks is empty.
+type Result struct {
+	Facts checks.Facts
+	// Outages are the facts that an outage kept from us, wholly or in part.
+	Outages checks.Need
+
+	Purl, Digest                  string
+	Repository, Directory, Commit string
+	Endpoint                      string
+	// Primary is the side whose tools stand for the server.
+	Primary checks.Side
+	// NotAudited names the server's other packages and endpoints.
+	NotAudited []string
+	// Delisted is set when the MCP Registry has deprecated or deleted the entry.
+	Delisted *checks.Withdrawal
+	// Fingerprint is for Changed.
+	Fingerprint string
+}
+
+// describe names the subject from what was gathered anyway, and starts no request.
+func (j *job) describe(result *Result) {
+	release, server := j.release.peek(), j.server.peek()
+	if release != nil {
+		result.Purl, result.Digest = manifest.Purl(release.Ecosystem, release.Name, release.Version), release.File.Digest.String()
+		if release.Repository != nil {
+			result.Repository, result.Directory = release.Repository.URL(), release.Directory
+		}
+	}
+	if repo := j.repo.peek(); repo != nil {
+		result.Repository = repo.URL()
+	} else if j.repo.done.Load() {
+		if address, _ := j.repoAddress(); address != nil {
+			result.Repository = address.URL()
+		}
+	}
+
+	if own := j.ownTree.peek(); own != nil && own.repo != nil {
+		result.Directory = server.Dir
+	}
+	if read := j.repoTree.peek(); read != nil {
+		result.Commit = read.index.Commit
+	}
+	if activity := result.Facts.Activity.Value; activity != nil && activity.Commit != nil && strings.HasPrefix(activity.Commit.Name, result.Commit) {
+		result.Commit = activity.Commit.Name
+	}
+	if repository := result.Facts.Repository.Value; repository != nil {
+		repository.Directory = result.Directory
+	}
+
+	remote := j.remote.peek()
+	if remote != nil {
+		result.Endpoint = secret.CleanURL(remote.url)
+	}
+	listing := server.Listing
+	if entry := j.entry.peek(); entry != nil {
+		listing, result.Delisted = &entry.Listing, entry.Withdrawn
+	}
+	if listing != nil {
+		result.NotAudited = notAudited(listing, release, cmp.Or(result.Endpoint, "-"))
+	}
+	result.Fingerprint = j.fingerprint()
+}
+
+func notAudited(listing *manifest.Listing, audited *release, endpoint string) []string {
+	var others []string
+	for _, other := range listing.Others {
+		others = append(others, secret.CleanURL(other))
+	}
+	for _, listed := range listing.Packages {
+		if audited != nil && !audited.Is(listed.Ecosystem, listed.Name) {
+			others = append(others, fmt.Sprintf("%s:%s", listed.Ecosystem, listed.Name))
+		}
+	}
+	for _, remote := range listing.Remotes {
+		if clean := secret.CleanURL(remote); clean != endpoint {
+			others = append(others, clean)
+		}
+	}
+	return others
+}

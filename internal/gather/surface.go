@@ -1,0 +1,131 @@
+package gather
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/declare"
+	"github.com/mcpassay/mcpassay/internal/limits"
+	"github.com/mcpassay/mcpassay/internal/parallel"
+	"github.com/mcpassay/mcpassay/internal/target"
+	"github.com/mcpassay/mcpassay/internal/textfile"
+)
+
+// A side is one source of the server's text.
+type side struct {
+	name checks.Side
+	checks.Fact[checks.Surface]
+}
+
+func (s side) hasTools() bool {
+	return s.Value != nil && slices.ContainsFunc(s.Value.Declarations, func(d checks.Declaration) bool { return d.Kind == checks.KindTool })
+}
+
+// surfaceFact joins all sides, and names the one whose tools stand for the
+// server: the live list, else what would be installed, else the sources.
+func (j *job) surfaceFact() (checks.Fact[checks.Surface], checks.Side) {
+	live, saved := side{name: checks.SideEndpoint}, side{name: checks.SideFile}
+	packaged, sources := side{name: checks.SidePackage}, side{name: checks.SideTree}
+	var hasEndpoint bool
+	parallel.Do(
+		func() {
+			found, err := j.remote.get()
+			if hasEndpoint = found != nil; err == nil {
+				live.Fact = found.surface
+			} else {
+				live.Missing = j.missing(err)
+			}
+		},
+		func() { saved.Fact = j.asSurface(j.readToolList()) },
+		func() { packaged.Fact = j.asSurface(j.packageContent.get()) },
+		func() { sources.Fact = j.asSurface(j.treeContent.get()) },
+	)
+	if own := j.ownTree.peek(); own != nil && own.packed && packaged.Value == nil {
+		sources.name = checks.SidePackage
+	}
+	sides := []side{live, saved, packaged, sources}
+	if packaged.Value != nil && sources.Value != nil {
+		if elsewhere, _ := j.elsewhere.get(); elsewhere || j.request.IsLocal() {
+			sides = []side{live, saved, sources, packaged}
+		}
+	}
+
+	joined, primary := join(sides)
+	if hasEndpoint && live.Value == nil && joined.Value != nil {
+		joined.Value.Gaps = append(joined.Value.Gaps, "the endpoint's tools weren't read")
+	}
+	if joined.Value == nil && joined.Missing == nil {
+		if joined.Missing = live.Missing; !hasEndpoint || live.Missing == nil {
+			joined.Missing = &checks.Missing{Cause: "nothing-to-read", Message: "no code, README or endpoint to read"}
+		}
+	}
+	return joined, primary
+}
+
+func (j *job) asSurface(found *content, err error) checks.Fact[checks.Surface] {
+	fact := checks.Fact[checks.Surface]{Missing: j.missing(err)}
+	if found != nil {
+		fact.Value = &checks.Surface{
+			Declarations: found.Declarations, Readmes: found.Readmes, Loose: found.Loose, Gaps: found.Gaps,
+			Sources: []checks.Evidence{found.Source},
+		}
+	}
+	return fact
+}
+
+func join(sides []side) (joined checks.Fact[checks.Surface], primary checks.Side) {
+	best := slices.IndexFunc(sides, side.hasTools)
+	if best < 0 {
+		best = slices.IndexFunc(sides, func(s side) bool { return s.Value != nil })
+	}
+	all := &checks.Surface{}
+	for i, s := range sides {
+		if s.Missing != nil && s.Missing.Outage {
+			joined.Missing = cmp.Or(joined.Missing, s.Missing)
+			all.Gaps = append(all.Gaps, s.Missing.Message)
+		}
+		if s.Value == nil {
+			continue
+		}
+		for _, declaration := range s.Value.Declarations {
+			declaration.Side = s.name
+			all.Declarations = append(all.Declarations, declaration)
+		}
+		all.Readmes = append(all.Readmes, s.Value.Readmes...)
+		all.Loose = append(all.Loose, s.Value.Loose...)
+		all.Sources = append(all.Sources, s.Value.Sources...)
+		// Sources that were read less well than the live list or the package don't make that incomplete.
+		if i <= best {
+			all.Gaps = append(all.Gaps, s.Value.Gaps...)
+		}
+		joined.Value, primary = all, sides[best].name
+	}
+	all.Gaps = unique(all.Gaps)
+	return joined, primary
+}
+
+func unique(values []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(values, func(value string) bool {
+		repeated := seen[value]
+		seen[value] = true
+		return repeated
+	})
+}
+
+func (j *job) readToolList() (*content, error) {
+	if j.request.Kind != target.ToolList {
+		return nil, nil
+	}
+	text, err := textfile.Read(j.request.Path, limits.FileBytes)
+	var reading declare.Reading
+	if err == nil {
+		reading, err = declare.FromSavedList(filepath.Base(j.request.Path), text)
+	}
+	if isDamage(err) {
+		return nil, target.Errorf(target.CodeUnreadable, "can't read %s: %v", j.request.Text, err)
+	}
+	return &content{Reading: reading, Source: checks.Evidence{Text: "Read the saved list"}}, err
+}

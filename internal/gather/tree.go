@@ -1,0 +1,271 @@
+package gather
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/archive"
+	"github.com/mcpassay/mcpassay/internal/layout"
+	"github.com/mcpassay/mcpassay/internal/limits"
+	"github.com/mcpassay/mcpassay/internal/target"
+	"github.com/mcpassay/mcpassay/internal/upstream/github"
+)
+
+var errNoTree = absent("no-tree", "no files to read")
+
+// A tree is a repository's tarball, a local folder or a local archive.
+type tree struct {
+	place
+	index *layout.Index
+	read  func(context.Context, archive.Options) (archive.Contents, error)
+	// repo and sum, which identifies the tarball, are set for a repository.
+	repo *github.Repo
+	sum  string
+	// packed is true for an archive that is a built package.
+	packed bool
+}
+
+// place is a folder at a ref. The default branch is the empty ref.
+type place struct{ ref, dir string }
+
+// places lists the readings of /tree/A/B/C, where a ref may have slashes of its own.
+func places(parts []string, defaultBranch string) []place {
+	if dir, onDefault := layout.Within(defaultBranch, path.Join(parts...)); onDefault || len(parts) == 0 {
+		return []place{{"", dir}}
+	}
+	const longestRef = 3
+	var readings []place
+	for i := 1; i <= min(len(parts), longestRef); i++ {
+		readings = append(readings, place{path.Join(parts[:i]...), path.Join(parts[i:]...)})
+	}
+	return readings
+}
+
+// openOwnTree opens the tree whose files are part of the audit: what the user
+// typed, or the repository of an entry that has no package to read.
+func (j *job) openOwnTree() (*tree, error) {
+	switch {
+	case j.request.Kind == target.Folder || j.request.Kind == target.Archive:
+		return j.openLocalTree()
+	case j.request.Side(target.Repository) != nil:
+		return j.repoTree.get()
+	case j.request.Kind == target.Listing:
+		if named, err := j.namedPackage(); named != nil || err != nil {
+			return nil, cmp.Or(err, errNoTree)
+		}
+		if proof, err := j.proof.get(); proof == nil {
+			return nil, cmp.Or(err, errNoTree)
+		}
+		return j.repoTree.get()
+	}
+	return nil, errNoTree
+}
+
+func (j *job) openRepoTree() (*tree, error) {
+	repo, err := j.repo.get()
+	if err != nil {
+		return nil, err
+	}
+	candidates := []place{{dir: j.namedDir(repo)}}
+	if given := j.request.Side(target.Repository); given != nil {
+		candidates = places(given.Repo.Place, repo.DefaultBranch)
+	}
+	for _, at := range candidates {
+		tarball, err := j.github.Tarball(j.ctx, repo, at.ref)
+		if err != nil {
+			return nil, err
+		}
+		if tarball != nil {
+			tarball.Close()
+			t := &tree{place: at, repo: repo, sum: string(tarball.Sum[:]), read: j.tarballReader(repo, at.ref)}
+			t.index, err = derive(j, []string{"index", t.sum}, func() (*layout.Index, bool, error) {
+				index, err := t.buildIndex(j.ctx)
+				return index, true, err
+			})
+			return t, err
+		}
+	}
+	if candidates[0].ref != "" {
+		return nil, target.Errorf(target.CodeNotFound, "%s has no branch, tag or commit %s: check the URL", repo.URL(), candidates[0].ref)
+	}
+	if repo.Bytes > 0 {
+		return nil, outage("no-download", "GitHub doesn't serve the repository's files")
+	}
+	empty := func(context.Context, archive.Options) (archive.Contents, error) { return archive.Contents{}, nil }
+	return &tree{repo: repo, index: layout.NewIndex(), read: empty}, nil
+}
+
+func (j *job) tarballReader(repo *github.Repo, ref string) func(context.Context, archive.Options) (archive.Contents, error) {
+	return func(ctx context.Context, options archive.Options) (archive.Contents, error) {
+		tarball, err := j.github.Tarball(ctx, repo, ref)
+		if tarball == nil {
+			return archive.Contents{}, cmp.Or(err, outage("no-download", "GitHub doesn't serve the repository's files"))
+		}
+		defer tarball.Close()
+		options.StripTop = true
+		contents, err := archive.Read(ctx, tarball.Body(), options)
+		if isDamage(err) {
+			j.fetcher.Forget(tarball)
+			err = outage("bad-reply", "GitHub's tarball is damaged ("+err.Error()+"); try again")
+		}
+		return contents, err
+	}
+}
+
+// isDamage tells a fault of the file from a limit or a timeout.
+func isDamage(err error) bool {
+	_, isLimit := errors.AsType[*limits.Error](err)
+	return err != nil && !isLimit && !errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, context.Canceled)
+}
+
+var commitHash = regexp.MustCompile(`\b[0-9a-f]{7,64}$`)
+
+func (t *tree) buildIndex(ctx context.Context) (*layout.Index, error) {
+	index := layout.NewIndex()
+	contents, err := t.read(ctx, archive.Options{Keep: layout.Indexed, Visit: index.Add})
+	if t.repo != nil {
+		index.Commit = commitHash.FindString(cmp.Or(contents.Comment, contents.Top))
+	}
+	return index, err
+}
+
+func (j *job) openLocalTree() (*tree, error) {
+	name := j.request.Path
+	t := &tree{}
+	read := func(ctx context.Context, options archive.Options) (archive.Contents, error) {
+		return archive.ReadFolder(ctx, name, options)
+	}
+	if j.request.Kind == target.Archive {
+		top := commonTop(j.ctx, name)
+		extension := strings.ToLower(filepath.Ext(name))
+		t.packed = top == "package" || slices.Contains([]string{".whl", ".mcpb", ".dxt"}, extension)
+		read = func(ctx context.Context, options archive.Options) (archive.Contents, error) {
+			options.StripTop = top != "" && extension != ".whl"
+			return readArchiveFile(ctx, name, options)
+		}
+	}
+	t.read = func(ctx context.Context, options archive.Options) (archive.Contents, error) {
+		contents, err := read(ctx, options)
+		if failed, ok := errors.AsType[*fs.PathError](err); ok {
+			err = target.Errorf(target.CodeUnreadable, "can't read %s: %v", failed.Path, failed.Err)
+		} else if isDamage(err) {
+			err = target.Errorf(target.CodeUnreadable, "%s is damaged (%v): download or pack it again", j.request.Text, err)
+		}
+		return contents, err
+	}
+	var err error
+	t.index, err = t.buildIndex(j.ctx)
+	return t, err
+}
+
+func readArchiveFile(ctx context.Context, name string, options archive.Options) (archive.Contents, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return archive.Contents{}, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return archive.Contents{}, err
+	}
+	return archive.Read(ctx, io.NewSectionReader(file, 0, info.Size()), options)
+}
+
+// commonTop is the one folder that holds all of an archive's files, or "".
+func commonTop(ctx context.Context, name string) string {
+	tops := map[string]bool{}
+	var top string
+	_, _ = readArchiveFile(ctx, name, archive.Options{Keep: func(file string) bool {
+		if first, _, nested := strings.Cut(file, "/"); !nested {
+			tops[""] = true
+		} else if first != "__MACOSX" {
+			top, tops[first] = first, true
+		}
+		return false
+	}})
+	if len(tops) > 1 {
+		return ""
+	}
+	return top
+}
+
+// findServer picks the server out of the tree.
+func (j *job) findServer() (layout.Server, error) {
+	t, err := j.ownTree.get()
+	if t == nil {
+		return layout.Server{}, err
+	}
+	if _, refused := errors.AsType[*target.Error](err); refused {
+		return layout.Server{}, err
+	}
+	servers := t.index.Servers(t.index.Enclosing(t.dir))
+	if t.packed {
+		servers = []layout.Server{t.index.At("")}
+	}
+	// The user's own package is the sign of which server is meant.
+	if j.request.Side(target.Package) != nil && t.dir == "" {
+		if release, _ := j.release.get(); release != nil && len(servers) > 1 {
+			if file := t.index.ManifestOf(release.Ecosystem, release.Name); file != "" {
+				servers = []layout.Server{t.index.At(layout.Dir(file))}
+			}
+		}
+	}
+	if len(servers) > 1 {
+		if j.request.Kind == target.Listing || j.request.Kind == target.Archive {
+			return layout.Server{Dir: t.dir}, err
+		}
+		return layout.Server{}, j.severalServers(t, servers)
+	}
+
+	server := servers[0]
+	for _, name := range []string{"package.json", "pyproject.toml"} {
+		file := path.Join(server.Dir, name)
+		if why, broken := t.index.Broken[file]; broken && server.Manifest == nil && t.repo == nil {
+			return server, target.Errorf(target.CodeUnreadable, "can't read %s in %s: %s", file, j.request.Text, why)
+		}
+	}
+	return server, err
+}
+
+func (j *job) severalServers(t *tree, servers []layout.Server) error {
+	refusal := &target.Error{Code: target.CodeSeveral}
+	for _, server := range servers {
+		choice := filepath.Join(j.request.Path, server.Dir)
+		if t.repo != nil {
+			choice = t.link(server.Dir).URL
+		}
+		refusal.Choices = append(refusal.Choices, choice)
+	}
+	refusal.Message = "there are several servers here: give one of these, or add --all: " + strings.Join(refusal.Choices, " ")
+	return refusal
+}
+
+// link says where a folder of the tree is.
+func (t *tree) link(dir string) checks.Evidence {
+	if t.repo == nil {
+		return checks.Evidence{Text: "Read the local files"}
+	}
+	return checks.Evidence{
+		Text: "Read the files of " + path.Join(t.repo.FullName(), dir) + " at " + cmp.Or(t.index.Commit, "no commit"),
+		URL:  t.repo.URL() + path.Join("/tree", cmp.Or(t.ref, t.repo.DefaultBranch), dir),
+	}
+}
+
+// Servers lists a repository's or a folder's servers as targets, or nothing when it holds just one.
+func (g *Gatherer) Servers(ctx context.Context, request target.Request) []string {
+	_, err := g.newJob(ctx, request, 0).server.get()
+	if refusal, ok := errors.AsType[*target.Error](err); ok {
+		return refusal.Choices
+	}
+	return nil
+}
