@@ -39,6 +39,8 @@ type Rule struct {
 	ID string
 	// Severity is the worst that a finding of this rule can be.
 	Severity Severity
+	// Fails is true when a finding of this rule fails its check without being serious.
+	Fails bool
 	// Reason says what the rule looks for and why that matters.
 	Reason string
 	// Fix says what to do about a finding.
