@@ -100,6 +100,8 @@ type Check struct {
 	Group  string `json:"group"`
 	Weight int    `json:"weight"`
 	checks.Result
+	// Unfinished is true for a failure that was seen although some of the check's data couldn't be had.
+	Unfinished bool `json:"unfinished,omitempty"`
 }
 
 // Change is one difference from an earlier result or another version.

@@ -35,6 +35,7 @@ var formats = map[string]func(io.Writer, Options) Writer{
 	"json":     newJSON,
 	"markdown": document(writeMarkdown),
 	"sarif":    document(writeSARIF),
+	"table":    newTable,
 }
 
 // NewWriter returns the renderer of the named format.

@@ -1,0 +1,167 @@
+package cmd
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/audit"
+	"github.com/mcpassay/mcpassay/internal/buildinfo"
+	"github.com/mcpassay/mcpassay/internal/history"
+	"github.com/mcpassay/mcpassay/internal/safetext"
+	"github.com/mcpassay/mcpassay/internal/term"
+	"github.com/mcpassay/mcpassay/internal/waiver"
+	"github.com/mcpassay/mcpassay/report"
+)
+
+// reportFlags are the flags of every command that prints reports.
+type reportFlags struct {
+	formatFlags
+	fetchFlags
+	verbose         bool
+	failOn, waivers string
+	only            []string
+}
+
+func (a *app) registerReportFlags(command *cobra.Command, f *reportFlags, failOn string) {
+	f.formatFlags.register(command, reportFormats)
+	f.fetchFlags.register(command)
+	command.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "add warnings, evidence and links to the table")
+	command.Flags().StringVar(&f.failOn, "fail-on", failOn, "`what` exits 1: verdict, serious, never")
+	command.Flags().StringVar(&f.waivers, "waivers", "", "a `file` of findings that you accept")
+	command.Flags().StringSliceVar(&f.only, "only", nil, "run only these `checks`; gives no verdict")
+	completeWith(command, "fail-on", []string{failOnVerdict, failOnSerious, failOnNever})
+	_ = command.RegisterFlagCompletionFunc("only", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		return checkIDs(a.checkInfos()), cobra.ShellCompDirectiveNoFileComp
+	})
+}
+
+func checkIDs(infos []checks.Info) []string {
+	ids := make([]string, len(infos))
+	for i, info := range infos {
+		ids[i] = info.ID
+	}
+	return ids
+}
+
+// A session is one run of audits, from the flags to the exit status.
+type session struct {
+	*app
+	auditor *audit.Auditor
+	writer  report.Writer
+	waivers *waiver.Set
+	infos   []checks.Info
+	failOn  string
+
+	status exitStatus
+	// counts has the number of reports for each verdict.
+	counts map[string]int
+	total  int
+}
+
+// newSession checks the flags. With overview, the table has one row a server.
+// The caller closes the session.
+func (a *app) newSession(f *reportFlags, overview bool) (*session, error) {
+	s := &session{app: a, infos: a.checkInfos(), failOn: f.failOn, counts: map[string]int{}}
+	format, err := f.chosen()
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains([]string{failOnVerdict, failOnSerious, failOnNever}, f.failOn) {
+		return nil, fmt.Errorf("unknown --fail-on %q: use verdict, serious or never", f.failOn)
+	}
+	for i, id := range f.only {
+		if f.only[i] = strings.TrimSpace(id); !slices.Contains(checkIDs(s.infos), f.only[i]) {
+			return nil, fmt.Errorf("--only names no check %q: use %s", id, strings.Join(checkIDs(s.infos), ", "))
+		}
+	}
+	if f.waivers != "" {
+		if s.waivers, err = waiver.Load(f.waivers); err != nil {
+			return nil, err
+		}
+	}
+	options := report.Options{Checks: s.infos, Version: buildinfo.Version(), Verbose: f.verbose, Overview: overview}
+	if s.writer, err = report.NewWriter(a.stdout, format, options); err != nil {
+		return nil, err
+	}
+	if s.auditor, err = a.newAuditor(f.fetchFlags); err != nil {
+		return nil, err
+	}
+	if s.auditor.Only = f.only; len(f.only) == 0 {
+		if s.auditor.History, err = history.Open(); err != nil {
+			a.warn(err.Error())
+		}
+	}
+	return s, nil
+}
+
+func (s *session) close() { s.auditor.Gatherer.Close() }
+
+// each audits the jobs with progress on stderr, and passes their reports on in
+// order. A total of 0 is unknown.
+func (s *session) each(ctx context.Context, jobs iter.Seq[audit.Job], total int, label string, emit func(*report.Report) error) error {
+	progress := term.StartProgress(s.stderr, safetext.Line(label), total)
+	defer progress.Stop()
+	return s.auditor.Each(ctx, jobs, func(r *report.Report) error {
+		return progress.Step(func() error { return emit(r) })
+	})
+}
+
+// write applies the waivers, prints the report and counts it towards the exit status.
+func (s *session) write(r *report.Report) error {
+	s.waivers.Apply(r)
+	s.status = s.status.worse(reportStatus(r, s.failOn, s.infos))
+	s.total++
+	switch {
+	case r.Error != nil:
+		s.counts["not audited"]++
+	case r.Verdict != nil:
+		s.counts[strings.ReplaceAll(string(*r.Verdict), "-", " ")]++
+	}
+	if slices.ContainsFunc(r.Checks, func(check report.Check) bool { return slices.ContainsFunc(check.Findings, isSerious) }) {
+		s.counts["with a serious finding"]++
+	}
+	return s.writer.Write(r)
+}
+
+// finish ends the output, and returns the exit status as the command's error.
+func (s *session) finish() error {
+	if err := s.writer.Close(); err != nil {
+		return err
+	}
+	for _, warning := range s.waivers.Warnings(s.now()) {
+		s.warn(warning)
+	}
+	return s.status
+}
+
+// summary sums up several targets in one line.
+func (s *session) summary() string {
+	parts := []string{fmt.Sprint(s.total, " targets")}
+	for _, label := range []string{"verified", "not verified", "inconclusive", "not audited", "with a serious finding"} {
+		if s.counts[label] > 0 {
+			parts = append(parts, fmt.Sprint(s.counts[label], " ", label))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// explainError says on stderr why a target wasn't audited.
+func (a *app) explainError(r *report.Report, nameTarget bool) {
+	message := r.Error.Message
+	if len(r.Error.Choices) > 0 {
+		message = strings.TrimSuffix(message, " "+strings.Join(r.Error.Choices, " "))
+	}
+	if nameTarget && !strings.Contains(message, r.Target) {
+		message = r.Target + ": " + message
+	}
+	a.warn(message)
+	for _, choice := range r.Error.Choices {
+		fmt.Fprintln(a.stderr, " ", safetext.Line(choice))
+	}
+}

@@ -1,0 +1,89 @@
+package cmd
+
+import (
+	"encoding/json"
+
+	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/report"
+)
+
+type toolList struct {
+	SchemaVersion int          `json:"schema_version"`
+	Target        string       `json:"target"`
+	Tools         []listedTool `json:"tools"`
+	Prompts       []listedItem `json:"prompts"`
+	Resources     []listedItem `json:"resources"`
+	Instructions  []listedItem `json:"instructions"`
+	Complete      bool         `json:"complete"`
+	Gaps          []string     `json:"gaps"`
+	Source        string       `json:"source"`
+}
+
+type listedItem struct {
+	Name        string           `json:"name"`
+	Description string           `json:"description"`
+	Location    *checks.Location `json:"location"`
+}
+
+type listedTool struct {
+	listedItem
+	InputSchema json.RawMessage   `json:"inputSchema"`
+	Annotations listedAnnotations `json:"annotations"`
+	// UnknownAnnotations may be set, to a value that couldn't be worked out.
+	UnknownAnnotations []string `json:"unknown_annotations"`
+}
+
+type listedAnnotations struct {
+	Title       string `json:"title,omitempty"`
+	ReadOnly    *bool  `json:"readOnlyHint,omitempty"`
+	Destructive *bool  `json:"destructiveHint,omitempty"`
+	Idempotent  *bool  `json:"idempotentHint,omitempty"`
+	OpenWorld   *bool  `json:"openWorldHint,omitempty"`
+}
+
+func newToolList(typed string, declarations []checks.Declaration, summary report.Tools) toolList {
+	list := toolList{
+		SchemaVersion: report.SchemaVersion, Target: typed, Complete: summary.Complete, Gaps: summary.Gaps, Source: summary.Source,
+		Tools: []listedTool{}, Prompts: []listedItem{}, Resources: []listedItem{}, Instructions: []listedItem{},
+	}
+	for _, d := range declarations {
+		item := listedItem{Name: d.Name, Description: d.Description}
+		if d.Location.File != "" {
+			item.Location = &d.Location
+		}
+		switch d.Kind {
+		case checks.KindTool:
+			list.Tools = append(list.Tools, newListedTool(item, d))
+		case checks.KindPrompt:
+			list.Prompts = append(list.Prompts, item)
+		case checks.KindResource:
+			list.Resources = append(list.Resources, item)
+		case checks.KindServer:
+			if d.Description != "" {
+				list.Instructions = append(list.Instructions, item)
+			}
+		}
+	}
+	return list
+}
+
+func newListedTool(item listedItem, d checks.Declaration) listedTool {
+	tool := listedTool{listedItem: item, InputSchema: d.InputSchema, UnknownAnnotations: []string{}}
+	known := func(name string, hint checks.Hint) *bool {
+		switch hint {
+		case checks.HintTrue, checks.HintFalse:
+			return new(hint == checks.HintTrue)
+		case checks.HintUnknown:
+			tool.UnknownAnnotations = append(tool.UnknownAnnotations, name)
+		}
+		return nil
+	}
+	tool.Annotations = listedAnnotations{
+		Title:       d.Annotations.Title,
+		ReadOnly:    known("readOnlyHint", d.Annotations.ReadOnly),
+		Destructive: known("destructiveHint", d.Annotations.Destructive),
+		Idempotent:  known("idempotentHint", d.Annotations.Idempotent),
+		OpenWorld:   known("openWorldHint", d.Annotations.OpenWorld),
+	}
+	return tool
+}

@@ -1,0 +1,122 @@
+package cmd
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/safetext"
+	"github.com/mcpassay/mcpassay/internal/term"
+	"github.com/mcpassay/mcpassay/report"
+)
+
+type toolListing struct {
+	bytes.Buffer
+	term.Palette
+}
+
+func writeToolListing(out io.Writer, typed string, declarations []checks.Declaration, summary report.Tools) error {
+	l := &toolListing{Palette: term.NewPalette(out)}
+	title := fmt.Sprintf("%s: %d tools", typed, summary.Count)
+	if summary.Count == 1 {
+		title = strings.TrimSuffix(title, "s")
+	}
+	if summary.Source != "none" {
+		title += ", from the " + summary.Source
+	}
+	term.Hang(l, "", safetext.Line(title), l.Strong)
+	for _, gap := range summary.Gaps {
+		term.Hang(l, l.Warn("!")+" ", safetext.Line("May be incomplete: "+gap), nil)
+	}
+	for _, kind := range []checks.Kind{checks.KindServer, checks.KindTool, checks.KindPrompt, checks.KindResource} {
+		for _, d := range declarations {
+			if d.Kind == kind && (kind != checks.KindServer || d.Description != "") {
+				l.declaration(d)
+			}
+		}
+	}
+	_, err := l.WriteTo(out)
+	return err
+}
+
+func (l *toolListing) declaration(d checks.Declaration) {
+	heading, about := d.Name, append(hintWords(d.Annotations), d.Location.String())
+	switch d.Kind {
+	case checks.KindServer:
+		heading = "instructions"
+	case checks.KindPrompt, checks.KindResource:
+		heading = string(d.Kind) + " " + d.Name
+	}
+	l.WriteString("\n")
+	term.Hang(l, "", safetext.Line(cmp.Or(heading, "(no name)")), l.Strong)
+	if about := strings.Trim(strings.Join(about, ", "), ", "); about != "" {
+		term.Hang(l, "  ", safetext.Line(about), l.Faint)
+	}
+	if text := strings.Trim(d.Description, "\n "); text != "" {
+		for _, line := range safetext.Lines(text) {
+			term.Hang(l, "  | ", line, nil)
+		}
+	}
+	for _, line := range fieldLines(d) {
+		term.Hang(l, "  - ", safetext.Line(line), nil)
+	}
+}
+
+func hintWords(a checks.Annotations) []string {
+	var words []string
+	for _, h := range []struct {
+		hint checks.Hint
+		word string
+	}{{a.ReadOnly, "read-only"}, {a.Destructive, "destructive"}} {
+		if word := map[checks.Hint]string{checks.HintTrue: h.word, checks.HintFalse: "not " + h.word, checks.HintUnknown: h.word + " unknown"}[h.hint]; word != "" {
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
+// fieldLines has a line for each parameter, and for every other string that says
+// something. Only the schema's own vocabulary is left out.
+func fieldLines(d checks.Declaration) []string {
+	types := []string{"object", "array", "string", "number", "integer", "boolean", "null"}
+	short := strings.NewReplacer("inputSchema.properties.", "", "inputSchema.", "", ".properties.", ".")
+	var labels []string
+	values := map[string][]string{}
+	add := func(label string, value ...string) {
+		if _, seen := values[label]; !seen {
+			labels = append(labels, label)
+		}
+		values[label] = append(values[label], value...)
+	}
+	for _, text := range d.Texts {
+		parent, isKey := strings.CutSuffix("."+text.Field, "."+text.Value)
+		field := strings.TrimRight(text.Field, "0123456789]")
+		field, inList := strings.CutSuffix(field, "[")
+		if !inList {
+			field = text.Field
+		}
+		switch {
+		case isKey && (strings.HasPrefix(parent, ".inputSchema") && strings.HasSuffix(parent, ".properties") || !isPlainWord(text.Value)):
+			add(short.Replace(text.Field))
+		case isKey, text.Value == d.Name, text.Value == d.Description:
+		case strings.HasSuffix(field, ".type") && slices.Contains(types, text.Value):
+		case strings.HasSuffix(field, ".required") && isPlainWord(text.Value):
+		case strings.HasSuffix(field, ".$schema") && strings.Contains(text.Value, "//json-schema.org/") && !strings.Contains(text.Value, " "):
+		default:
+			add(short.Replace(strings.TrimSuffix(field, ".description")), text.Value)
+		}
+	}
+	for i, label := range labels {
+		labels[i] = strings.TrimSuffix(label+": "+strings.Join(values[label], ", "), ": ")
+	}
+	return labels
+}
+
+func isPlainWord(text string) bool {
+	const longest = 24
+	return len(text) <= longest && !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' })
+}

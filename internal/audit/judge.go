@@ -1,0 +1,132 @@
+package audit
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/buildinfo"
+	"github.com/mcpassay/mcpassay/internal/gather"
+	"github.com/mcpassay/mcpassay/internal/secret"
+	"github.com/mcpassay/mcpassay/report"
+	"github.com/mcpassay/mcpassay/scoring"
+)
+
+// judge runs the checks on the facts, and scores them.
+func (a *Auditor) judge(typed string, gathered *gather.Result) *report.Report {
+	r := &report.Report{
+		SchemaVersion: report.SchemaVersion, MethodVersion: scoring.MethodVersion, Version: buildinfo.Version(),
+		Target: typed, CheckedAt: a.Now().UTC().Truncate(time.Second),
+		Subject: report.Subject{
+			Package: orNil(gathered.Purl), Repository: orNil(gathered.Repository), Endpoint: orNil(gathered.Endpoint),
+			Directory: gathered.Directory, Digest: gathered.Digest, Commit: gathered.Commit,
+		},
+		Reasons: []scoring.Reason{}, Changes: []report.Change{},
+	}
+	r.Declarations, r.Tools = Declarations(gathered)
+
+	var outcomes []scoring.Outcome
+	builtIn := len(checks.All())
+	for i, checker := range a.checkers() {
+		outcome := scoring.Outcome{Info: checker.Info(), Result: checks.Result{Status: checks.Skip, Cause: "not-selected", Summary: "not among --only"}}
+		if a.runs(outcome.Info) {
+			outcome.Result = checker.Check(&gathered.Facts, r.CheckedAt)
+		}
+		if i >= builtIn {
+			outcome = withoutPoints(outcome)
+		}
+		outcomes = append(outcomes, outcome)
+
+		info, result := outcome.Info, outcome.Result
+		result.Earned = outcome.Earned()
+		result.Evidence = append([]checks.Evidence{}, result.Evidence...)
+		result.Findings = append([]checks.Finding{}, result.Findings...)
+		r.Checks = append(r.Checks, report.Check{
+			ID: info.ID, Title: cmp.Or(info.Title, info.ID), Group: info.Group, Weight: info.Weight, Result: result,
+			Unfinished: result.Status == checks.Fail && gathered.Outages&info.Needs != 0,
+		})
+	}
+
+	assessment := scoring.Assess(outcomes)
+	r.Score, r.Points = assessment.Score, report.Points{Earned: assessment.Earned, Checked: assessment.Checked}
+	if len(a.Only) == 0 {
+		r.Verdict, r.Reasons = &assessment.Verdict, assessment.Reasons
+	}
+	return r
+}
+
+// withoutPoints keeps an outside check from moving the score or the verdict.
+func withoutPoints(outcome scoring.Outcome) scoring.Outcome {
+	outcome.Info.Weight, outcome.Info.Group = 0, cmp.Or(outcome.Info.Group, "Other")
+	result := &outcome.Result
+	result.Findings = slices.Clone(result.Findings)
+	for i, finding := range result.Findings {
+		result.Findings[i].Rule = cmp.Or(finding.Rule, outcome.Info.ID)
+		if finding.Severity != checks.Note {
+			result.Findings[i].Severity = checks.Warning
+		}
+	}
+	switch result.Status {
+	case checks.Pass, checks.Partial, checks.Fail:
+	case checks.Skip:
+		result.Cause = cmp.Or(result.Cause, "no-data")
+	default:
+		result.Status, result.Cause = checks.Error, cmp.Or(result.Cause, "no-result")
+	}
+	return outcome
+}
+
+// Declarations returns those of the side that stands for the server, with
+// credentials masked, and sums up its tools.
+func Declarations(gathered *gather.Result) ([]checks.Declaration, report.Tools) {
+	tools := report.Tools{Source: "none", Gaps: []string{}}
+	fact := gathered.Facts.Surface
+	if fact.Value == nil {
+		if fact.Missing != nil {
+			tools.Gaps = append(tools.Gaps, fact.Missing.Message)
+		}
+		return nil, tools
+	}
+
+	var declarations []checks.Declaration
+	names := map[string]bool{}
+	for _, declaration := range fact.Value.Declarations {
+		if declaration.Side != gathered.Primary {
+			continue
+		}
+		if declaration.Kind == checks.KindTool {
+			names[declaration.Name] = true
+		}
+		declarations = append(declarations, masked(declaration))
+	}
+	for _, gap := range fact.Value.Gaps {
+		tools.Gaps = append(tools.Gaps, secret.Mask(gap))
+	}
+	tools.Count, tools.Complete = len(names), len(tools.Gaps) == 0
+	if tools.Count > 0 || tools.Complete {
+		tools.Source = string(gathered.Primary)
+	}
+	return declarations, tools
+}
+
+func masked(d checks.Declaration) checks.Declaration {
+	d.Name, d.Description, d.Annotations.Title = secret.Mask(d.Name), secret.Mask(d.Description), secret.Mask(d.Annotations.Title)
+	holdsSecret := false
+	d.Texts = slices.Clone(d.Texts)
+	for i, text := range d.Texts {
+		d.Texts[i].Value, d.Texts[i].Field = secret.Mask(text.Value), secret.Mask(text.Field)
+		holdsSecret = holdsSecret || d.Texts[i].Value != text.Value
+	}
+	if holdsSecret && d.InputSchema != nil {
+		d.InputSchema = secret.MaskJSON(d.InputSchema)
+	}
+	return d
+}
+
+func orNil(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}

@@ -1,0 +1,69 @@
+package audit
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/gather"
+	"github.com/mcpassay/mcpassay/internal/limits"
+	"github.com/mcpassay/mcpassay/report"
+)
+
+// notices are what a verdict alone would keep from the user.
+func notices(r *report.Report, gathered *gather.Result, needs checks.Need) []report.Notice {
+	all := []report.Notice{}
+	add := func(id, format string, args ...any) {
+		all = append(all, report.Notice{ID: id, Message: fmt.Sprintf(format, args...)})
+	}
+	switch {
+	case needs&checks.NeedSurface == 0 || r.Tools.Complete:
+	case r.Tools.Count == 0:
+		add("tools-unread", "No tool could be read: %s.", firstFew(r.Tools.Gaps))
+	default:
+		add("tools-incomplete", "The list of tools may be incomplete: %s.", firstFew(r.Tools.Gaps))
+	}
+
+	facts := &gathered.Facts
+	if attested := facts.Provenance.Value; attested != nil && attested.Invalid != "" {
+		add("attestation-failed", "Its attestation doesn't verify.")
+	} else if attested != nil && attested.Elsewhere {
+		add("attestation-failed", "Its attestation says that it was built from another repository, %s.", attested.Repository)
+	}
+	if pkg := facts.Package.Value; pkg != nil {
+		var scripts []string
+		for _, script := range pkg.InstallScripts {
+			scripts = append(scripts, script.Name)
+		}
+		if len(scripts) > 0 {
+			add("install-scripts", "It runs code when it is installed: %s.", strings.Join(scripts, ", "))
+		}
+		if pkg.Withdrawn != nil && pkg.Withdrawn != gathered.Delisted {
+			add("withdrawn", "The release is %s.", pkg.Withdrawn.Status)
+		}
+	}
+	if delisted := gathered.Delisted; delisted != nil {
+		add("withdrawn", "Its MCP Registry entry is %s.", strings.TrimSuffix(delisted.Status+": "+strings.TrimSuffix(delisted.Reason, "."), ": "))
+	}
+	if len(gathered.NotAudited) > 0 {
+		add("not-audited", "Also offered, and not audited: %s.", firstFew(gathered.NotAudited))
+	}
+	return all
+}
+
+// staleNotice says when an offline audit rests on replies that would have expired.
+func staleNotice(oldestReply time.Time) []report.Notice {
+	if oldestReply.IsZero() || time.Since(oldestReply) < limits.ReplyLifetime {
+		return nil
+	}
+	return []report.Notice{{ID: "stale-data", Message: "Offline: cached data goes back to " + oldestReply.UTC().Format("2006-01-02 15:04 UTC") + "."}}
+}
+
+func firstFew(items []string) string {
+	const most = 3
+	if len(items) > most {
+		return fmt.Sprintf("%s; and %d more", strings.Join(items[:most], "; "), len(items)-most)
+	}
+	return strings.Join(items, "; ")
+}
