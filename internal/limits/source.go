@@ -16,6 +16,17 @@ const (
 	SourceYAMLBytes = 2 << 20
 	// SourceLooseStrings is how many distinct strings outside declarations are kept.
 	SourceLooseStrings = 500_000
+	// SourceSteps is the work of evaluating one language. Memory is paid for in steps too.
+	SourceSteps = 10_000_000
+	// SourceTaskSteps is the work for one top-level statement or entry function,
+	// and SourceHelperSteps for one call that declares nothing. Past either, the
+	// result is unknown.
+	SourceTaskSteps   = 400_000
+	SourceHelperSteps = 30_000
+	// SourceCallDepth is how deep calls are followed. A deeper one's result is unknown.
+	SourceCallDepth = 32
+	// SourceEvalDepth is how deep evaluation nests, across calls and imports.
+	SourceEvalDepth = 5_000
 )
 
 // Bounds on reading Python.
@@ -25,34 +36,14 @@ const (
 	PythonNesting = 2_000
 	// PythonTokens is the number of tokens in all files together.
 	PythonTokens = 6_000_000
-	// PythonSteps is the work of evaluating one server. Memory is paid for in steps too.
-	PythonSteps = 10_000_000
-	// PythonTaskSteps is the work for one top-level statement or entry function,
-	// and PythonHelperSteps for one call that declares nothing. Past either, the
-	// result is unknown.
-	PythonTaskSteps   = 400_000
-	PythonHelperSteps = 30_000
-	// PythonCallDepth is how deep calls are followed. A deeper one's result is unknown.
-	PythonCallDepth = 32
-	// PythonEvalDepth is how deep evaluation nests, across calls and imports.
-	PythonEvalDepth = 5_000
 )
 
 // Bounds on reading Go.
 const (
-	// GoNesting is the height of a file's syntax tree. A chain such as a+b+c
-	// counts one level a link.
-	GoNesting = 2_000
-	// GoTokens is the number of tokens in all files that are parsed.
+	// GoNesting is the number of tokens in the unfinished expressions and
+	// statements around any point, which bounds the height of the syntax tree.
+	GoNesting = 20_000
+	// GoTokens is the number of tokens in all files that are parsed: those of the
+	// packages near an MCP library, and of the packages that they use.
 	GoTokens = 4_000_000
-	// GoSteps is the work of evaluating one server. Memory is paid for in steps too.
-	GoSteps = 10_000_000
-	// GoTaskSteps is the work for one package variable or entry function, and
-	// GoHelperSteps for one call that declares nothing. Past either, the result is unknown.
-	GoTaskSteps   = 400_000
-	GoHelperSteps = 10_000
-	// GoCallDepth is how deep calls are followed. A deeper one's result is unknown.
-	GoCallDepth = 32
-	// GoEvalDepth is how deep evaluation nests, across calls and packages.
-	GoEvalDepth = 5_000
 )

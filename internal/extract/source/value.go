@@ -21,7 +21,11 @@ type String struct {
 }
 
 // Unknown is a value that is only known at run time.
-type Unknown struct{}
+type Unknown struct {
+	// Supposed marks what stems from an argument that a reader made up in order
+	// to enter a function, rather than from the world outside.
+	Supposed bool
+}
 
 // Member is one key of an Object.
 type Member struct {

@@ -1,0 +1,285 @@
+package python
+
+import (
+	"github.com/mcpassay/mcpassay/internal/extract/python/syntax"
+)
+
+// A flow is how a statement ends, from the mildest way on.
+type flow uint8
+
+const (
+	flowNext flow = iota
+	flowContinue
+	flowBreak
+	flowReturn
+	flowRaise
+)
+
+func (r *reader) block(s *scope, n *syntax.Node) flow {
+	if n == nil {
+		return flowNext
+	}
+	for i, statement := range n.Kids {
+		if r.Exhausted() {
+			r.postpone(s, n.Kids[i:]...)
+			return flowRaise
+		}
+		if outcome := r.exec(s, statement); outcome != flowNext {
+			r.postpone(s, n.Kids[i+1:]...)
+			return outcome
+		}
+	}
+	return flowNext
+}
+
+func (r *reader) exec(s *scope, n *syntax.Node) flow {
+	defer r.Ascend()
+	if !r.Descend() {
+		r.postpone(s, n)
+		return flowRaise
+	}
+	if r.leadsToSite(n) {
+		r.visited[n] = true
+	}
+	switch n.Kind {
+	case syntax.Block:
+		return r.block(s, n)
+	case syntax.Expression:
+		r.eval(s, n.Kids[0])
+	case syntax.Assign:
+		v := r.eval(s, n.Kids[0])
+		for _, target := range n.Kids[1:] {
+			r.assign(s, target, v)
+		}
+	case syntax.Annotate:
+		if n.Kids[0] != nil {
+			r.assign(s, n.Kids[1], r.eval(s, n.Kids[0]))
+		}
+	case syntax.Update:
+		r.update(s, n)
+	case syntax.Def, syntax.Class:
+		r.define(s, n)
+	case syntax.Import, syntax.ImportFrom:
+		r.execImport(s, n)
+	case syntax.Scope:
+		r.share(s, n)
+	case syntax.Return:
+		if v := r.eval(s, n.Kids[0]); s.frame != nil {
+			s.frame.result = join(s.frame.result, v)
+		}
+		return flowReturn
+	case syntax.Raise:
+		return flowRaise
+	case syntax.Simple:
+		switch n.Text {
+		case "break":
+			return flowBreak
+		case "continue":
+			return flowContinue
+		}
+	default:
+		return r.compound(s, n)
+	}
+	return flowNext
+}
+
+func (r *reader) compound(s *scope, n *syntax.Node) flow {
+	switch n.Kind {
+	case syntax.If:
+		return r.execIf(s, n)
+	case syntax.For:
+		return r.execFor(s, n)
+	case syntax.While:
+		r.eval(s, n.Kids[0])
+		r.maybe(func() flow { return r.block(s, n.Kids[1]) })
+		return r.block(s, n.Kids[2])
+	case syntax.With:
+		for _, item := range n.Kids[0].Kids {
+			r.eval(s, item)
+		}
+		return r.block(s, n.Kids[1])
+	case syntax.Try:
+		return r.execTry(s, n)
+	}
+	return r.execMatch(s, n)
+}
+
+func isMainGuard(condition *syntax.Node) bool {
+	return condition != nil && condition.Kind == syntax.Compare && condition.Kids[0].Text == "__name__" &&
+		condition.Kids[1].Text == "==" && condition.Kids[1].Kids[0].Text == "__main__"
+}
+
+func (r *reader) execIf(s *scope, n *syntax.Node) flow {
+	var paths []func() flow
+	decided := false
+	for _, branch := range n.Kids {
+		condition, body := branch.Kids[0], branch.Kids[1]
+		var holds value = true
+		switch {
+		case decided:
+			holds = false
+		case isMainGuard(condition):
+			r.mains = append(r.mains, postponed{s, body})
+			continue
+		case condition != nil:
+			holds = truth(r.eval(s, condition))
+		}
+		if holds == false {
+			r.postpone(s, body)
+			continue
+		}
+		decided = holds == true
+		paths = append(paths, func() flow { return r.block(s, body) })
+	}
+	return r.take(paths, decided)
+}
+
+// take runs the possible paths. Unless they are exhaustive, doing nothing is one more.
+func (r *reader) take(paths []func() flow, exhaustive bool) flow {
+	if !exhaustive {
+		paths = append(paths, func() flow { return flowNext })
+	}
+	if len(paths) == 1 {
+		return paths[0]()
+	}
+	return r.either(paths...)
+}
+
+func (r *reader) execMatch(s *scope, n *syntax.Node) flow {
+	subject := r.eval(s, n.Kids[0])
+	var paths []func() flow
+	decided := false
+	for _, branch := range n.Kids[1:] {
+		var holds value = unknown{}
+		switch pattern := branch.Kids[0]; {
+		case decided:
+			holds = false
+		case pattern.Kind == syntax.Name && pattern.Text == "_":
+			holds = true
+		case pattern.Kind == syntax.String || pattern.Kind == syntax.Attribute:
+			holds = truth(r.compare("==", subject, r.eval(s, pattern)))
+		}
+		if holds == false {
+			r.postpone(s, branch.Kids[1])
+			continue
+		}
+		decided = holds == true
+		paths = append(paths, func() flow { return r.block(s, branch.Kids[1]) })
+	}
+	return r.take(paths, decided)
+}
+
+func (r *reader) execFor(s *scope, n *syntax.Node) flow {
+	over := r.eval(s, n.Kids[1])
+	items, body := r.iterate(over), n.Kids[2]
+	for _, item := range items.items {
+		r.assign(s, n.Kids[0], item)
+		switch outcome := r.block(s, body); {
+		case outcome == flowBreak:
+			return flowNext
+		case r.Exhausted():
+			r.cutShort(s, body)
+			return flowRaise
+		case outcome == flowReturn:
+			return outcome
+		}
+	}
+	if items.open {
+		r.maybe(func() flow {
+			r.assign(s, n.Kids[0], unknownFrom(over))
+			return r.block(s, body)
+		})
+	} else if len(items.items) == 0 && r.leadsToSite(body) {
+		r.emptyLoops = append(r.emptyLoops, postponed{s, n})
+	}
+	return r.block(s, n.Kids[3])
+}
+
+// execTry takes it that nothing fails, unless the body plainly raises.
+func (r *reader) execTry(s *scope, n *syntax.Node) flow {
+	outcome := r.block(s, n.Kids[0])
+	for i, handler := range n.Kids[1].Kids {
+		if outcome == flowRaise && i == 0 {
+			outcome = r.block(s, handler.Kids[1])
+		} else {
+			r.postpone(s, handler.Kids[1])
+		}
+	}
+	if outcome == flowNext {
+		outcome = r.block(s, n.Kids[2])
+	}
+	return max(outcome, r.block(s, n.Kids[3]))
+}
+
+func (r *reader) share(s *scope, n *syntax.Node) {
+	if s.shared == nil {
+		s.shared = map[string]*scope{}
+	}
+	for _, name := range n.Kids {
+		home := s.module.scope
+		for outer := s.outer; n.Text == "nonlocal" && outer != nil && r.Spend(1); outer = outer.outer {
+			if outer.vars.get(name.Text) != nil {
+				home = outer
+				break
+			}
+		}
+		r.Spend(entrySteps)
+		s.shared[name.Text] = home
+	}
+}
+
+func (r *reader) update(s *scope, n *syntax.Node) {
+	old, operand := r.eval(s, n.Kids[1]), r.eval(s, n.Kids[0])
+	switch target := old.(type) {
+	case *list:
+		if n.Text == "+" || n.Text == "|" {
+			r.extend(target, operand)
+			return
+		}
+	case *dict:
+		r.merge(target, operand)
+		return
+	}
+	r.assign(s, n.Kids[1], r.binary(n.Text, old, operand))
+}
+
+func (r *reader) assign(s *scope, target *syntax.Node, v value) {
+	switch target.Kind {
+	case syntax.Name:
+		r.bind(s, target.Text, v)
+	case syntax.Attribute:
+		r.setAttribute(r.eval(s, target.Kids[0]), target.Text, v)
+	case syntax.Index:
+		holder, k := r.eval(s, target.Kids[0]), r.eval(s, target.Kids[1])
+		for _, option := range options(holder) {
+			if d, isDict := option.(*dict); isDict {
+				r.store(d, pick(k), v)
+			}
+		}
+	case syntax.Tuple, syntax.List:
+		r.unpack(s, target.Kids, v)
+	}
+}
+
+func (r *reader) unpack(s *scope, targets []*syntax.Node, v value) {
+	parts := make([]value, len(targets))
+	r.Spend(len(targets))
+	for _, option := range options(v) {
+		items := r.iterate(option).items
+		for i, target := range targets {
+			var part value = unknownFrom(option)
+			if rest := len(items) - (len(targets) - i - 1); target.Kind == syntax.Star && rest >= 0 {
+				part, items = &list{items: items[:rest:rest]}, items[rest:]
+			} else if len(items) > 0 {
+				part, items = items[0], items[1:]
+			}
+			parts[i] = join(parts[i], part)
+		}
+	}
+	for i, target := range targets {
+		if target.Kind == syntax.Star {
+			target = target.Kids[0]
+		}
+		r.assign(s, target, parts[i])
+	}
+}
