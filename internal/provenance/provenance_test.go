@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sigstore/sigstore-go/pkg/testing/ca"
+
 	"github.com/mcpassay/mcpassay/internal/limits"
 	"github.com/mcpassay/mcpassay/internal/provenance/provenancetest"
 )
@@ -163,6 +165,28 @@ func TestAnAgedRootIsNoForgery(t *testing.T) {
 		}
 		expect(t, outcome(New(Config{TrustedRootFile: path}).VerifyPyPI(t.Context(), body, wheelName, wheel[:])), "error", party)
 	}
+}
+
+func TestATimeFromAnUnknownAuthority(t *testing.T) {
+	sigstore := provenancetest.New(t)
+	verifier := New(Config{TrustedRootFile: sigstore.TrustedRootFile()})
+	material := func(path ...any) []any {
+		return append([]any{"attestations", 1, "bundle", "verificationMaterial"}, path...)
+	}
+	undated := edited(t, sigstore.NPM("notes", "1.2.0", tarball[:], acme), to(nil), material("tlogEntries", 0, "inclusionPromise")...)
+	expect(t, outcome(verifier.VerifyNPM(t.Context(), undated, "notes", "1.2.0", tarball[:])), "invalid", "timestamps")
+
+	stranger, err := ca.NewVirtualSigstore()
+	if err != nil {
+		t.Fatal(err)
+	}
+	stamp, err := stranger.TimestampResponse([]byte("signature"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	stamps := map[string]any{"rfc3161Timestamps": []any{map[string]any{"signedTimestamp": stamp}}}
+	dated := edited(t, undated, to(stamps), material("timestampVerificationData")...)
+	expect(t, outcome(verifier.VerifyNPM(t.Context(), dated, "notes", "1.2.0", tarball[:])), "error", "timestamp authority")
 }
 
 func TestVerifyPyPI(t *testing.T) {

@@ -53,14 +53,15 @@ func startsWithObject(rest string) bool {
 
 // isVerb is false where the word only names a thing: "get_delete_status", "drag_and_drop".
 func isVerb(all []string, at int) bool {
-	before, after := all[:at], all[at+1:]
+	const reach = 4
+	before, after := all[max(at-reach, 0):at], all[at+1:]
 	if all[at] == "drop" && (slices.Contains(before, "drag") || len(after) > 0 && oneOf(after[0], "down off shadow zone box rate")) {
 		return false
 	}
-	if at == 0 || oneOf(before[at-1], "and or then") {
+	if at == 0 || oneOf(all[at-1], "and or then") {
 		return true
 	}
-	if before[at-1] == "list" {
+	if all[at-1] == "list" {
 		// "list_exec_sessions" lists, but "mailing_list_delete" deletes.
 		return len(after) == 0 || !strings.HasSuffix(after[len(after)-1], "s")
 	}
