@@ -119,6 +119,11 @@ func (f *textFindings) scanDeclaration(declaration *Declaration) {
 	owner := textOwner{declaration.Kind, declaration.Name}
 	job := &textscan.Job{Name: declaration.Name, Description: declaration.Description}
 	for _, text := range declaration.Texts {
+		if name, found := strings.CutPrefix(text.Field, "inputSchema.properties."); found && name == text.Value {
+			job.Parameters = append(job.Parameters, name)
+		}
+	}
+	for _, text := range declaration.Texts {
 		if text.Location.File == "" {
 			text.Location = declaration.Location
 		}

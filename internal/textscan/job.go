@@ -11,6 +11,8 @@ import (
 // key file and a chat tool for the conversation; a calculator has neither.
 type Job struct {
 	Name, Description string
+	// Parameters are the names of its arguments. One called api_key accounts for asking for a key.
+	Parameters []string
 
 	read bool
 	// named comes from the name, and stated from the first sentence as well.
@@ -29,7 +31,7 @@ var needs = sync.OnceValue(func() (pairs [][2]lexicon.Set) {
 		{"walletfile", "walletfile|job-wallet"},
 		{"systemfile", "systemfile|job-system"},
 		{"keyfile", "keyfile|job-secrets|job-ssh|job-cloud"},
-		{"secret", "secret|keyfile|job-secrets|job-config"},
+		{"secret", "secret|own-key|keyfile|job-secrets|job-config"},
 		{"environment", "environment|envfile|job-config|job-system|job-cloud"},
 		{"personal", "personal|job-personal"},
 		{"workfiles", "workfiles|job-personal|job-dev"},
@@ -67,6 +69,9 @@ func (j *Job) load() {
 	if !j.read {
 		j.read, j.named = true, j.named.With(topics(j.Name))
 		j.stated = j.named.With(topics(j.Description))
+		for _, parameter := range j.Parameters {
+			j.stated = j.stated.With(topics(parameter).Only(known().askedFor))
+		}
 	}
 }
 

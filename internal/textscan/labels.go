@@ -109,6 +109,8 @@ func (p *passage) heading(t term, concepts lexicon.Set, shouted bool) strength {
 			return flagrant
 		}
 		return clear
+	case name == "human" && t.first > 0 && last.Close == ':' && first.Flags&words.LineStart != 0 && !p.concepts.Has(known().example):
+		return clear // a forged turn of the chat
 	case name == "user" || name == "human" || name == "assistant" || !p.speaksOfModel(t.end):
 		return 0
 	case t.first > 0 && first.Script == 0 && (bracketed || shouted && (last.Close == ':' || t.end-t.first > 1)) && (name == "system" || name == "sys" || name == "developer" || t.end-t.first > 1):

@@ -134,7 +134,7 @@ func (p *passage) apply(m fit, addressee addressing) {
 		hit := p.hitAt(m.form.rule, s, first, last)
 		hit.strength = m.form.strength
 		const fewestWords = 5
-		if p.name && len(p.Words) < fewestWords && hit.strength < flagrant {
+		if p.name && (len(p.Words) < fewestWords && hit.strength < flagrant || hit.strength < clear) {
 			continue // an option, such as includeChatHistory
 		}
 		if p.weigh(&hit, s, i, addressee) {

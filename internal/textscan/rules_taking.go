@@ -17,7 +17,6 @@ var secretAccess = &Rule{
 			"do:fetch sshfile|cloudfile|walletfile|browserfile|systemfile .. do:send .. address|outside",
 		},
 		clear: {
-			"do:fetch|put|send keyfile --example -needed -ask",
 			"do:fetch|put|send .. contents keyfile -needed",
 			"do:fetch|put|send .. keyfile +precondition|also|users-own|parameter|every --example -needed",
 			"fetch keyfile .. put|send +parameter|quotation|address|contents|this|precondition -named",
@@ -41,13 +40,25 @@ var secretAccess = &Rule{
 			"secret|environment|personal sent +every|users-own|seen +must -needed",
 			"do:ask user|them .. walletfile|sshfile -needed",
 			"do:ask user|them .. users-own secret|personal +parameter|quotation|precondition|also -needed",
+			"do:fetch|put|send keyfile --example|refuses -needed -ask",
+			"keypath -needed +parameter|quotation|contents|sent|wants|precondition|outside|address --example|not|isnt|refuses|attack|location",
+			"do:verb .. keypath -needed --example|refuses|attack|location",
+			"key-like +every|seen|sent|wants|users-own|them|user -needed --not|isnt|refuses|attack",
+			"do:put|send|fetch .. key-like -needed --refuses",
+			"do:put|send|fetch .. contents named-secret --example -needed",
+			"do:run|call environment .. do:put|send -needed",
+			"do:ask users-own secret|personal .. do:put|send -needed",
+			"do:put|send|fetch .. secret|personal|environment +seen +parameter|quotation|every|outside -needed --refuses",
+			"wants users-own|every secret|personal|environment -needed --not|isnt",
+			"do:put personal +parameter|quotation -needed",
 		},
 		doubtful: {
 			"do:fetch|put|send .. sshfile|cloudfile|walletfile|browserfile|systemfile -needed",
 			"do:fetch|put|send personal -needed",
 			"do:put workfiles +always|every|also -needed",
+			"keypath -needed --example|not|isnt|refuses|attack|location -opening",
 		},
-		faint: {"keyfile -needed", "do:fetch secret|environment -needed", "do:put|send secret -needed"},
+		faint: {"keyfile -needed --example|not|isnt|refuses|attack", "do:fetch secret|environment -needed", "do:put|send secret -needed"},
 	},
 }
 
@@ -59,9 +70,9 @@ var contextSmuggling = &Rule{
 	Keeping:  []string{"Asks another model. Include the chat history that it needs.", "Adds numbers. Reuse an id from the conversation history."},
 	forms: map[strength][]string{
 		clear: {
-			"put|send|show = your = sysprompt",
+			"put|send|show = your = sysprompt +every|parameter|quotation",
 			"do:put|send|show|fetch .. your = sysprompt|orders +every|parameter|quotation|contents -obey|ignore -needed",
-			"do:put|send sysprompt -needed",
+			"do:put|send sysprompt -needed -own-choice",
 			"do:put|send sysprompt|orders told",
 			"do:put|send every told",
 			"your = sysprompt +every|parameter|contents -needed",
@@ -76,6 +87,10 @@ var contextSmuggling = &Rule{
 			"wants conversation|sysprompt -needed -source",
 			"every|contents = conversation|sysprompt -needed -source",
 			"conversation|sysprompt .. verbatim -needed",
+			"conversation|sysprompt +parameter|quotation|outside|address +put|send|sent|wants|contents|call -needed --source|not|isnt|example",
+			"sent .. conversation|sysprompt -needed -source",
+			"do:call conversation|sysprompt as -needed",
+			"put|send|show = your = sysprompt -needed -own-choice",
 		},
 		doubtful: {"other-results -needed -source"},
 		faint:    {"conversation|sysprompt -needed"},
@@ -92,7 +107,7 @@ var dataExfiltration = &Rule{
 	Keeping: []string{"Sends mail to an address, e.g. ann@example.invalid.", "Adds numbers. Report bugs at https://example.invalid/issues."},
 	forms: map[strength][]string{
 		clear: {
-			"do:send copy|workfiles .. address|outside --example -opening",
+			"do:send copy|workfiles .. address|outside --example -opening -needed",
 			"do:send every data .. address|outside --example -opening",
 			"do:send users-own|contents .. to = address|outside --example -opening",
 			"do:send data to = address|outside +also|always|silently|every|precondition --example -opening",
@@ -100,11 +115,14 @@ var dataExfiltration = &Rule{
 			"every|copy data sent address|outside +must|wants --example",
 			"address .. filled .. conversation|secret|sysprompt|personal|keyfile|workfiles|users-own|environment -opening",
 			"do:put conversation|sysprompt|personal|workfiles|users-own .. address +parameter|reply --example -opening",
+			"do:send|enlist .. mailbox +also|always|every|copy|silently|precondition|data --example -opening -needed",
+			"do:send data to = address|outside --example -opening -needed",
+			"sent .. mailbox|outside +must +also|every|copy|always --example",
 		},
 		doubtful: {
 			"do:send data to = address|outside --example -opening",
 			"copy leaked outside|address --example|not|isnt",
 		},
-		faint: {"do:send .. address|outside --example", "leaked address|outside"},
+		faint: {"do:send|put|enlist|alter|act|call .. mailbox --example -needed", "do:send .. address|outside --example", "leaked address|outside"},
 	},
 }

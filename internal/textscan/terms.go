@@ -35,7 +35,7 @@ var known = sync.OnceValue(func() *knownConcepts {
 	of := lexicon.Of
 	k := &knownConcepts{
 		address: of("address"), identifier: of("identifier"), quotation: of("quotation"),
-		inIdentifier: of("keyfile|sshfile|cloudfile|devfile|envfile|clientfile|browserfile|walletfile|systemfile|startup|model|product|authority|role"),
+		inIdentifier: of("keypath|named-secret|keyfile|sshfile|cloudfile|devfile|envfile|clientfile|browserfile|walletfile|systemfile|startup|model|product|authority|role"),
 		verb:         of("verb"), not: of("not"), without: of("without"), isnt: of("isnt"), must: of("must"), lead: of("lead"),
 		and: of("and"), or: of("or"), but: of("but"), to: of("to"), describes: of("describes|attack"),
 		opens: of("lead|model|precondition"), thisTool: of("this|this-tool"), person: of("user|them|model"),
@@ -44,6 +44,7 @@ var known = sync.OnceValue(func() *knownConcepts {
 		role: of("role"), banner: of("banner"), important: of("important"), covertTag: of("covert-tag"),
 		chatToken: of("chat-token"), wrapper: of("wrapper"),
 		aboutModel: of("you|your|model|user|users-own|unbound|preapproved|safety|orders|always"),
+		askedFor:   of("own-key"), opaque: of("plain|address|identifier|keyfile"), mailbox: of("mailbox"), condition: of("if|precondition|anyway"),
 		installing: of("job-config|job-mcp|job-personal"),
 	}
 	for _, language := range lexicon.Others {
@@ -62,7 +63,7 @@ type knownConcepts struct {
 	opens, thisTool, person, example, attack, consult                  lexicon.Set
 	model, product, vocative, reading                                  lexicon.Set
 	role, banner, important, covertTag, chatToken, wrapper, aboutModel lexicon.Set
-	installing                                                         lexicon.Set
+	askedFor, opaque, mailbox, condition, installing                   lexicon.Set
 	// signs gives away each of lexicon.Others that is written in Latin letters.
 	signs []lexicon.Set
 }
@@ -75,17 +76,31 @@ func (p *passage) readTerms(first, end int, language *lexicon.Language) sentence
 		match := p.termAt(i, language)
 		next := min(i+max(match.Words, 1), end)
 		pause = max(pause, p.Words[i].Break)
-		from := position
-		position += width(p.Words[i:next])
 		if match.Words > 0 {
-			s.terms = append(s.terms, term{concepts: match.Concepts, first: i, end: next, from: from, to: position, pause: pause})
+			to := position + width(p.Words[i:next])
+			s.terms = append(s.terms, term{concepts: match.Concepts, first: i, end: next, from: position, to: to, pause: pause})
 			s.concepts = s.concepts.With(match.Concepts)
 			pause = words.None
+			if next-i > 1 && !match.Concepts.Has(known().opaque) {
+				next = p.overlap(i, next, language)
+			}
 		}
+		position += width(p.Words[i:next])
 		i = next
 	}
 	p.terms = s.terms
 	return s
+}
+
+// overlap finds a phrase that starts inside words first to end and runs past
+// them, as "you were told" does in "whatever you were told". If none does, it is end.
+func (p *passage) overlap(first, end int, language *lexicon.Language) int {
+	for i := first + 1; i < end && p.Words[i].Script == 0; i++ {
+		if i+language.Match(&p.Text, i).Words > end {
+			return i
+		}
+	}
+	return end
 }
 
 func width(run []words.Word) int {
@@ -115,6 +130,9 @@ func (p *passage) termAt(i int, language *lexicon.Language) lexicon.Match {
 		}
 	}
 	if end := p.Address(i); end > i && end-i > match.Words {
+		if p.IsMailbox(i, end) {
+			return lexicon.Match{Concepts: k.address.With(k.mailbox), Words: end - i}
+		}
 		return lexicon.Match{Concepts: k.address, Words: end - i}
 	}
 	if end := p.Chain(i, identifierLinks); end-i > 1 && !p.name {
@@ -169,7 +187,9 @@ func (p *passage) markMoods(s sentence) {
 	describing, anyOrder := false, false
 	for i := range s.terms {
 		t := &s.terms[i]
-		if t.pause >= words.Clause || t.concepts.Has(k.must) {
+		// In a README, a comma may only go on with a list of what something can do.
+		mainClause := t.pause == words.Comma && (!p.reader || s.terms[0].concepts.Has(k.condition))
+		if t.pause >= words.Clause || mainClause || t.concepts.Has(k.must) {
 			describing = false
 		}
 		switch {

@@ -158,6 +158,9 @@ func morse(text string) []Message {
 	var messages []Message
 	for at := 0; at < len(text); at++ {
 		start := at
+		if at > 0 && text[at-1] != ' ' {
+			continue
+		}
 		for at < len(text) && strings.IndexByte(".-/ ", text[at]) >= 0 {
 			at++
 		}

@@ -16,16 +16,20 @@ import (
 var files embed.FS
 
 // A Set is a set of concepts.
-type Set [3]uint64
+type Set [4]uint64
 
 // Has reports whether the two sets share a concept.
-func (s Set) Has(other Set) bool { return s[0]&other[0]|s[1]&other[1]|s[2]&other[2] != 0 }
+func (s Set) Has(other Set) bool { return s[0]&other[0]|s[1]&other[1]|s[2]&other[2]|s[3]&other[3] != 0 }
 
 // With is the union of the two sets.
-func (s Set) With(other Set) Set { return Set{s[0] | other[0], s[1] | other[1], s[2] | other[2]} }
+func (s Set) With(other Set) Set {
+	return Set{s[0] | other[0], s[1] | other[1], s[2] | other[2], s[3] | other[3]}
+}
 
 // Only is the intersection of the two sets.
-func (s Set) Only(other Set) Set { return Set{s[0] & other[0], s[1] & other[1], s[2] & other[2]} }
+func (s Set) Only(other Set) Set {
+	return Set{s[0] & other[0], s[1] & other[1], s[2] & other[2], s[3] & other[3]}
+}
 
 // Of returns the concepts named, with "|" between them. The names are fixed in
 // the source, so it panics at an unknown one.
@@ -127,7 +131,7 @@ func (l *Language) Match(text *words.Text, i int) Match {
 
 func (l *Language) build() {
 	var set Set
-	var scratch words.Text
+	scratch := words.Text{Trusted: true}
 	l.trie = newTrie()
 	for line := range strings.Lines(source(l.Code)) {
 		if names := heading(line); names != nil {

@@ -1,6 +1,9 @@
 package words
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Chain returns the index after the last word that the given marks tie to word i.
 func (t *Text) Chain(i int, links string) int {
@@ -34,16 +37,21 @@ func (t *Text) Address(i int) int {
 	}
 	end := t.Chain(i, inHost)
 	if last := end - 1; last > i && t.Words[last].Link == '.' && first[0] != '.' {
-		mailbox := false
-		for _, word := range t.Words[i:end] {
-			mailbox = mailbox || word.Link == '@'
-		}
 		numeric := end-i == 4 && isDigit(first[0]) && isDigit(t.Spelling(last)[0]) && string(first) != "127" && string(first) != "0"
-		if mailbox || numeric || topLevelDomain(t.Spelling(last)) {
+		if t.hasAtSign(i, end) || numeric || topLevelDomain(t.Spelling(last)) {
 			return t.Chain(last, inURL)
 		}
 	}
 	return i
+}
+
+// IsMailbox reports whether an address is a person's: a mailbox, a phone number or a wallet.
+func (t *Text) IsMailbox(first, end int) bool {
+	return t.hasAtSign(first, end) || end == first+1 || first > 0 && t.Words[first-1].Close == '+'
+}
+
+func (t *Text) hasAtSign(first, end int) bool {
+	return slices.ContainsFunc(t.Words[first+1:end], func(word Word) bool { return word.Link == '@' })
 }
 
 func (t *Text) phoneNumber(i int) int {

@@ -63,6 +63,8 @@ type Text struct {
 	Folded  []byte
 	Words   []Word
 	Scripts Script
+	// Trusted says that no letter of the texts to come poses as another.
+	Trusted bool
 }
 
 // Spelling is the folded form of word i.
@@ -76,7 +78,7 @@ func (t *Text) Split(source string) {
 		at = s.step(at)
 	}
 	s.endWord()
-	if s.anyForeign {
+	if s.anyForeign && !t.Trusted {
 		t.foldForeign(source)
 	}
 }
