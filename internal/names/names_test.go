@@ -36,6 +36,7 @@ func TestSimilar(t *testing.T) {
 		{"npm:@tavily/mcp", "tavily-mcp", "a scope made of", doubtful},
 		{"npm:context7-mcp", "@upstash/context7-mcp", "its scope left out", doubtful},
 		{"npm:@modelcontextprotoco1/server-weather", "@modelcontextprotocol/sdk", "a scope like @modelcontextprotocol", doubtful},
+		{"npm:navily-mcp", "tavily-mcp", "one letter changed", doubtful},
 		{"npm:swimmer", "shimmer", "one letter changed", doubtful},
 		{"pypi:mssql-mcp-server", "mysql-mcp-server", "one letter changed", doubtful},
 		{"pypi:mcp-server-gti", "mcp-server-git", "two letters swapped", doubtful},
