@@ -28,9 +28,11 @@ const (
 	// ScriptEvalDepth is how deep expressions, statements and calls nest in all.
 	ScriptEvalDepth = 5000
 	// ScriptFunctionSteps is what one function may spend without declaring anything.
-	ScriptFunctionSteps = 200_000
+	ScriptFunctionSteps = 30_000
 	// ScriptVagueSteps is the same for calls whose arguments aren't known.
-	ScriptVagueSteps = 1500
+	ScriptVagueSteps = 500
+	// ScriptTurnSteps is what a loop over a known list may spend besides, for each item.
+	ScriptTurnSteps = 200
 	// ScriptStringBytes is the size of one computed string.
 	ScriptStringBytes = 1 << 20
 	// ScriptItems is the length of one computed array.

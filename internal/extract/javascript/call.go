@@ -15,6 +15,8 @@ type code struct {
 	body   *js.BlockStmt
 	// spent and vague count the steps of calls with known and with unknown arguments.
 	spent, vague int
+	// gains is the machine's count at the latest call.
+	gains int
 	called       bool
 }
 
@@ -266,19 +268,23 @@ func vague(this value, args []value) bool {
 
 func (m *machine) run(o *object, this value, args []value) value {
 	f := o.fn
-	call := &frame{module: f.scope.frame.module, this: this, args: args, fn: f, born: m.clock, spent: &f.spent, allowance: limits.ScriptFunctionSteps}
-	deepest := 12
+	account, allowance, deepest := &f.spent, limits.ScriptFunctionSteps, 12
 	if vague(this, args) {
-		call.spent, call.allowance, deepest = &f.vague, limits.ScriptVagueSteps, 1
-	} else if _, byID := argument(args, 0).(float64); byID || toText(argument(args, 0)) != hole {
+		account, allowance, deepest = &f.vague, limits.ScriptVagueSteps, 1
+	} else if _, byID := argument(args, 0).(float64); byID || isText(argument(args, 0)) {
 		deepest = limits.ScriptCallDepth // a bundle's require
 	}
-	if *call.spent >= call.allowance || f.active >= deepest || m.calls >= limits.ScriptCallDepth {
+	if m.gains != f.gains && account == &f.spent {
+		f.spent = 0 // declarations are being made, and this may be one of their helpers
+	}
+	f.gains = m.gains
+	if *account >= allowance || f.active >= deepest || m.calls >= limits.ScriptCallDepth {
 		return m.escape(args)
 	}
+	call := &frame{module: f.scope.frame.module, this: this, args: args, fn: f, born: m.clock, allowance: allowance}
+	before, entered := m.steps, m.entered
 	if !f.called {
-		// The first call is free, however long the function is.
-		call.spent, call.allowance = new(int), limits.ScriptFunctionSteps
+		m.entered++
 	}
 	if f.arrow {
 		outer := f.scope.frame
@@ -295,7 +301,6 @@ func (m *machine) run(o *object, this value, args []value) value {
 	f.called = true
 	f.active++
 	m.calls++
-	*call.spent += 4
 	for i, param := range f.params.List {
 		m.bindElement(s, param, argument(args, i))
 	}
@@ -307,8 +312,12 @@ func (m *machine) run(o *object, this value, args []value) value {
 	}
 	m.calls--
 	f.active--
-	if m.gains != gains {
-		*call.spent = 0
+	// A call that is cheap, finds something or reaches new code isn't charged.
+	const cheap = 60
+	if cost := m.steps - before; m.gains != gains {
+		*account = 0
+	} else if cost > cheap && m.entered == entered {
+		*account += cost
 	}
 	if len(call.results) == 1 && len(call.unlikely) == 0 && !f.generator {
 		return call.results[0]

@@ -141,11 +141,8 @@ func (m *machine) construct(callee value, args []value) value {
 	}
 	this := m.newObject()
 	this.proto, _ = m.get(o, "prototype").(*object)
-	if this.has("description") {
-		described, _ := this.lookup("description")
-		if _, computed := described.(getter); computed {
-			this.at = this.proto.at
-		}
+	if firstKey(this, []string{"description"}) != "" {
+		this.at = this.proto.at
 		m.note(this)
 	}
 	if result, ok := m.initialize(o, this, args).(*object); ok {

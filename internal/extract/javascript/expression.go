@@ -15,7 +15,6 @@ func (m *machine) eval(s *scope, expr js.IExpr) value {
 	if !m.enter() {
 		return unknown{}
 	}
-	*s.frame.spent++
 	v := m.expression(s, expr)
 	m.leave()
 	return v

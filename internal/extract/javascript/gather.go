@@ -19,6 +19,8 @@ var (
 		"inputSchema", "parameters", "schema", "input_schema", "argsSchema", "paramsSchema", "parametersSchema", "zodSchema",
 		"inputShape", "argsShape", "toolSchema", "args", "params", "input", "inputs", "shape",
 	}
+	// commandKeys are those that a command line's commands have too.
+	commandKeys = []string{"args", "params", "input", "inputs", "shape"}
 	handlerKeys = []string{"handler", "execute", "handle", "run", "callback", "cb", "fn", "func", "call", "invoke", "process", "implementation"}
 )
 
@@ -44,13 +46,13 @@ func (m *machine) ask(listers []lister) (all []*candidate) {
 			for _, item := range items {
 				for _, one := range alternatives(item) {
 					if o, ok := one.(*object); ok {
-						all = append(all, &candidate{kind: list.kind, evidence: listed, fields: o, at: o.at, onServer: true})
+						all = append(all, &candidate{kind: list.kind, evidence: listed, fields: o, at: o.at, site: l.site, forced: l.forced, onServer: true})
 					}
 					open = open || opaque(one)
 				}
 			}
 			if open && l.tools && list.kind == checks.KindTool {
-				all = append(all, &candidate{kind: list.kind, evidence: listed, fields: m.newObject(), at: l.at, onServer: true})
+				all = append(all, &candidate{kind: list.kind, evidence: listed, fields: m.newObject(), at: l.at, site: l.site, forced: l.forced, onServer: true})
 			}
 		}
 	}
@@ -60,32 +62,73 @@ func (m *machine) ask(listers []lister) (all []*candidate) {
 // byShape lists the objects that look like tools, however they reach the server.
 func (m *machine) byShape() (all []*candidate) {
 	for _, o := range slices.Clip(m.found.described) {
-		if o.has("uri") || o.has("uriTemplate") || o.has("argsSchema") && !o.has("annotations") || o.has("in") {
-			continue
-		}
-		c := &candidate{kind: checks.KindTool, fields: o, at: o.at}
-		schema, hasSchema := pick[*object](m.schemaOf(o))
-		annotations, _ := pick[*object](m.get(o, "annotations"))
-		handled := slices.ContainsFunc(handlerKeys, func(key string) bool {
-			v, _ := o.lookup(key)
-			_, ok := callable(v)
-			return ok
-		})
-		switch {
-		case o.has("inputSchema") && (hasSchema || o.has("description")), annotations != nil && isAnnotations(annotations):
-			c.evidence = shaped
-		case hasSchema && o.has("description") && schema.kind != arrayObject && schema.fn == nil && (holdsSchemas(schema) || handled && len(schema.keys) == 0):
-		default:
-			continue
-		}
-		if c.name = m.nameOf(c); c.name == (undefined{}) && o.label != nil && (handled || annotations != nil) && !slices.Contains(notNames, o.label.s) {
-			c.name, c.at = o.label, cmp.Or(o.label.at, o.at)
-		}
-		if name, ok := likelyString(c.name); ok && isToolName(name) {
+		if c := m.shapeOf(o); c != nil {
 			all = append(all, c)
 		}
 	}
 	return append(all, m.byFile()...)
+}
+
+func (m *machine) shapeOf(o *object) *candidate {
+	if o.fn != nil && o.fn.class == nil || o.has("uri") || o.has("uriTemplate") || o.has("argsSchema") && !o.has("annotations") || o.has("in") {
+		return nil
+	}
+	c := &candidate{kind: checks.KindTool, fields: o, at: o.at}
+	schemaKey := firstKey(o, schemaKeys)
+	handled := slices.ContainsFunc(handlerKeys, func(key string) bool {
+		v, _ := o.lookup(key)
+		_, ok := callable(v)
+		return ok
+	})
+	annotations, _ := pick[*object](m.field(o, "annotations"))
+	hinted, described := annotations != nil && isAnnotations(annotations), firstKey(o, []string{"description"}) != ""
+	if !hinted && (schemaKey == "" || !described && schemaKey != "inputSchema") {
+		return nil
+	}
+	schema, isObject := pick[*object](m.schemaOf(o))
+	switch forModel, _ := known(o.data("type")); {
+	case hinted, schemaKey == "inputSchema" && o.has("name") && (isObject || described) && forModel != "function":
+		c.evidence = shaped
+	case !described, !handled && slices.Contains(commandKeys, schemaKey):
+		return nil
+	case isObject && (schema.kind == arrayObject || !holdsSchemas(schema) && (!handled || len(schema.keys) > 0)):
+		return nil
+	case !isObject && !handled:
+		return nil
+	}
+	if c.name = m.nameOf(c); c.name == (undefined{}) && o.label != nil && !slices.Contains(notNames, o.label.s) {
+		c.name, c.at = o.label, cmp.Or(o.label.at, o.at)
+	}
+	if name, ok := likelyString(c.name); !ok || !isToolName(name) {
+		return nil
+	}
+	return c
+}
+
+// getterName turns "name" into "getName".
+func getterName(key string) string { return "get" + strings.ToUpper(key[:1]) + key[1:] }
+
+func firstKey(o *object, keys []string) string {
+	for _, key := range keys {
+		if o.has(key) || o.proto != nil && o.has(getterName(key)) {
+			return key
+		}
+	}
+	return ""
+}
+
+// field reads one part of a declaration, which may be given by a function or a method such as getName.
+func (m *machine) field(o *object, key string) value {
+	if !o.has(key) && o.has(getterName(key)) {
+		key = getterName(key)
+	}
+	return each(m.get(o, key), func(v value) value {
+		if f, ok := callable(v); ok && f.fn.code != nil {
+			f.fn.spent, f.fn.vague = 0, 0
+			return m.call(f, o, []value{setting})
+		}
+		return v
+	})
 }
 
 // notNames are keys that hold a tool's definition without naming it.
@@ -116,10 +159,8 @@ func (m *machine) byFile() (all []*candidate) {
 }
 
 func (m *machine) schemaOf(o *object) value {
-	for _, key := range schemaKeys {
-		if o.has(key) {
-			return m.get(o, key)
-		}
+	if key := firstKey(o, schemaKeys); key != "" {
+		return m.field(o, key)
 	}
 	return undefined{}
 }
@@ -131,10 +172,10 @@ func (m *machine) nameOf(c *candidate) value {
 	var found value = undefined{}
 	// Where "name" is a title, another key has the name.
 	for _, key := range []string{"name", "toolName", "method", "id"} {
-		if !c.fields.has(key) {
+		if firstKey(c.fields, []string{key}) == "" {
 			continue
 		}
-		v := m.get(c.fields, key)
+		v := m.field(c.fields, key)
 		if name, ok := likelyString(v); c.evidence == listed || !ok || isToolName(name) {
 			return v
 		} else if found == (undefined{}) {
@@ -163,7 +204,7 @@ func (m *machine) gather(candidates []*candidate) (tools int, unnamed []entry) {
 		} else if t, ok := pick[*text](name); ok && t.partial {
 			e.named = t
 		}
-		if t, ok := pick[*text](m.get(c.fields, "description")); ok {
+		if t, ok := pick[*text](m.field(c.fields, "description")); ok {
 			e.description = t
 		}
 		if e.named.partial {
@@ -178,11 +219,15 @@ func (m *machine) gather(candidates []*candidate) (tools int, unnamed []entry) {
 	unnamed = slices.DeleteFunc(unnamed, func(e entry) bool {
 		return e.kind != checks.KindTool || e.forced && resolved[e.site] || !e.onServer && (resolved[e.site] || e.description.s == "")
 	})
+	// Code that the entry point doesn't lead to, such as the source beside a bundle, doesn't run.
+	if running := m.reachable(); slices.ContainsFunc(entries, func(e entry) bool { return e.at.file != nil && running[e.at.file.name] }) {
+		unnamed = slices.DeleteFunc(unnamed, func(e entry) bool { return e.at.file != nil && !running[e.at.file.name] })
+	}
 	for _, e := range m.choose(entries, len(unnamed) > 0) {
 		if e.kind == checks.KindTool {
 			tools++
 		}
-		m.declareEntry(e, uses[e.site] > 1)
+		m.declareEntry(e, e.evidence == listed || uses[e.site] > 1)
 	}
 	for _, options := range m.found.servers {
 		m.declareServer(options)
@@ -234,8 +279,10 @@ func (m *machine) choose(entries []entry, lostTrack bool) (chosen []entry) {
 			}
 		}
 	}
+	// They are taken for the list itself when we lost track of it and found little else.
+	wanted := tools == 0 || lostTrack && 2*len(doubtful) >= tools
 	for _, e := range doubtful {
-		if (tools == 0 || lostTrack || siblings[signature(e.fields)]) && twin(e) == nil {
+		if (wanted || siblings[signature(e.fields)]) && twin(e) == nil {
 			admit(e)
 		}
 	}
@@ -255,7 +302,7 @@ func signature(o *object) string { return strings.Join(slices.Sorted(slices.Valu
 
 // sameDeclaration reports whether e adds nothing to an entry of the same name that was chosen before it.
 func (m *machine) sameDeclaration(chosen, e entry) bool {
-	if chosen.fields == e.fields || e.forced && e.site != nil && e.site == chosen.site {
+	if chosen.fields == e.fields || e.forced && !chosen.forced && e.site != nil && e.site == chosen.site {
 		return true
 	}
 	for _, piece := range knownPieces(e.description) {

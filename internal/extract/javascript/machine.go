@@ -23,6 +23,8 @@ type machine struct {
 	// gains counts the distinct descriptions met. Work that adds to it is worth going on with.
 	gains     int
 	described map[string]bool
+	// entered counts the functions that have been called.
+	entered int
 
 	modules  map[string]*module
 	globals  *object
@@ -59,8 +61,7 @@ type frame struct {
 	this   value
 	args   []value
 	fn     *function
-	// spent counts the steps against the function's allowance.
-	spent     *int
+	// allowance is the steps that one of its loops may take without finding anything.
 	allowance int
 	// Results are what the function may return, by likelihood.
 	results, unlikely []value

@@ -56,7 +56,7 @@ func (m *machine) evaluate(mod *module, name string) {
 	}
 	exports := m.newObject()
 	mod.record.put("exports", exports)
-	top := &frame{module: mod, this: exports, spent: new(int), allowance: 10 * limits.ScriptFunctionSteps, born: m.clock}
+	top := &frame{module: mod, this: exports, allowance: limits.ScriptFunctionSteps, born: m.clock}
 	mod.scope = &scope{frame: top, born: m.clock}
 	mod.variables = make(map[string]*js.Var, len(tree.Declared))
 	for _, v := range tree.Declared {

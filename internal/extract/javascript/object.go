@@ -298,7 +298,7 @@ func (m *machine) define(o *object, key *text, v value) {
 		child.label = key
 	}
 	switch key.s {
-	case "name":
+	case "name", "getName":
 		if key.at.file != nil {
 			o.at = key.at
 		}

@@ -25,6 +25,8 @@ type project struct {
 	manifests  map[string]*manifest
 	aliases    map[string][]alias
 	resolved   map[[2]string]string
+	// edges holds each import, as the names of its two files.
+	edges map[[2]string]bool
 	workspaces map[string]string
 	// external gives each package that was imported but isn't at hand, with the range asked for.
 	external   map[string]string
@@ -37,7 +39,7 @@ func newProject(j job, announce func(string)) *project {
 	return &project{
 		job: j, names: slices.Sorted(maps.Keys(j.Files)), announce: announce,
 		manifests: map[string]*manifest{}, aliases: map[string][]alias{}, resolved: map[[2]string]string{},
-		external: map[string]string{}, netted: map[string]bool{}, dataFiles: map[string]*text{}, parsedData: map[*text]value{},
+		edges: map[[2]string]bool{}, external: map[string]string{}, netted: map[string]bool{}, dataFiles: map[string]*text{}, parsedData: map[*text]value{},
 	}
 }
 
@@ -122,6 +124,22 @@ func (p *project) entryPoints() (names []string) {
 	return slices.DeleteFunc(append(names, p.packageFile(".", "")), func(name string) bool { return name == "" || !isCode(name) })
 }
 
+// reachable gives the files that the entry points were seen to lead to.
+func (p *project) reachable() map[string]bool {
+	imports := map[string][]string{}
+	for edge := range p.edges {
+		imports[edge[0]] = append(imports[edge[0]], edge[1])
+	}
+	seen := map[string]bool{}
+	for pending := p.entryPoints(); len(pending) > 0; pending = pending[1:] {
+		if name := pending[0]; !seen[name] {
+			seen[name] = true
+			pending = append(pending, imports[name]...)
+		}
+	}
+	return seen
+}
+
 // splitSpecifier parts "@scope/name/a/b" into the package and the path within it.
 func splitSpecifier(specifier string) (name, rest string) {
 	name, rest, _ = strings.Cut(specifier, "/")
@@ -140,6 +158,7 @@ func (p *project) resolve(from, specifier string) (string, bool) {
 		name = p.locate(from, specifier)
 		p.resolved[key] = name
 	}
+	p.edges[[2]string{from, name}] = true
 	return name, name != ""
 }
 

@@ -43,6 +43,8 @@ func (s site) place() place {
 type lister struct {
 	handler *object
 	at      place
+	site *js.CallExpr
+	forced bool
 	// tools is true if it is known to answer tools/list.
 	tools bool
 }
@@ -102,7 +104,7 @@ func (m *machine) watch(at site, owner value, method *text, args []value, call f
 		return library
 	}
 	if handler, ok := callable(argument(args, 1)); ok && method.s == "setRequestHandler" {
-		m.noticeHandler(args[0], lister{handler: handler, at: at.place()})
+		m.noticeHandler(args[0], lister{handler: handler, at: at.place(), site: at.call, forced: m.forced})
 	}
 	kind, named := registers(method.s)
 	if !named && !resemblesRegistration(args) {

@@ -1,6 +1,10 @@
 package javascript
 
-import "github.com/tdewolff/parse/v2/js"
+import (
+"github.com/tdewolff/parse/v2/js"
+
+"github.com/mcpassay/mcpassay/internal/limits"
+)
 
 // flow is how a statement ends.
 type flow uint8
@@ -303,15 +307,15 @@ func (m *machine) forEach(s *scope, init js.IExpr, body *js.BlockStmt, items []v
 		}
 		return m.take(inner, body)
 	}
+	budget := m.newBudget(s.frame.allowance + limits.ScriptTurnSteps*len(items))
 	for _, item := range items {
-		gains := m.gains
 		end := turn(item)
 		if end == returned {
 			return end
 		} else if end == broke {
 			return onward
 		}
-		if !m.mayGoOn(s.frame, gains) {
+		if !budget.allows() {
 			open = true
 			break
 		}
@@ -324,16 +328,26 @@ func (m *machine) forEach(s *scope, init js.IExpr, body *js.BlockStmt, items []v
 	return onward
 }
 
-// mayGoOn reports whether a loop has steps left. One that found something starts afresh.
-func (m *machine) mayGoOn(f *frame, gainsBefore int) bool {
-	if m.gains != gainsBefore {
-		*f.spent = 0
+// A budget bounds the steps that a loop takes without finding anything or reaching new code.
+type budget struct {
+	m                       *machine
+	allowance, since, found int
+}
+
+func (m *machine) newBudget(allowance int) budget {
+	return budget{m, allowance, m.steps, m.gains + m.entered}
+}
+
+func (b *budget) allows() bool {
+	if b.m.gains+b.m.entered != b.found {
+		*b = b.m.newBudget(b.allowance)
 	}
-	*f.spent++
-	return !m.exhausted() && *f.spent < f.allowance
+	b.m.steps++
+	return !b.m.exhausted() && b.m.steps-b.since < b.allowance
 }
 
 func (m *machine) repeat(s *scope, cond, post js.IExpr, body js.IStmt) flow {
+	budget := m.newBudget(s.frame.allowance)
 	for turns := 0; ; turns++ {
 		likely, sure := true, true
 		if cond != nil {
@@ -343,7 +357,7 @@ func (m *machine) repeat(s *scope, cond, post js.IExpr, body js.IStmt) flow {
 			m.postpone(body, func() { m.statement(s, body) })
 			return onward
 		}
-		gains, clock, end := m.gains, m.clock, onward
+		clock, end := m.clock, onward
 		turn := func() {
 			if end = m.take(m.newScope(s), body); end == onward || end == continued {
 				m.eval(s, post)
@@ -360,7 +374,7 @@ func (m *machine) repeat(s *scope, cond, post js.IExpr, body js.IStmt) flow {
 		_, constant := cond.(*js.LiteralExpr)
 		_, negated := cond.(*js.UnaryExpr)
 		endless := (cond == nil || constant || negated) && m.clock != clock && turns > 8
-		if end == broke || endless || !m.mayGoOn(s.frame, gains) {
+		if end == broke || endless || !budget.allows() {
 			return onward
 		}
 	}

@@ -127,7 +127,7 @@ func (w *writer) inputSchema(v value) value {
 
 // hints merges the possible annotations: one on which they differ is unknown.
 func (w *writer) hints(fields *object) value {
-	v := w.get(fields, "annotations")
+	v := w.field(fields, "annotations")
 	if fields.proto != nil && !fields.has("annotations") && fields.proto.has("constructor") {
 		return undefined{} // an instance is open whenever its base class is unread
 	}
@@ -150,7 +150,7 @@ func (m *machine) declareEntry(e entry, sharedSite bool) {
 			w.member(declaration, key, m.get(e.fields, key), 0)
 		}
 	}
-	if description := m.get(e.fields, "description"); isText(description) {
+	if description := m.field(e.fields, "description"); isText(description) {
 		w.member(declaration, "description", description, 0)
 	} else if !nullish(description) {
 		declaration.Add("description", source.Unknown{})
