@@ -11,6 +11,7 @@ import (
 	"github.com/mcpassay/mcpassay/checks"
 	"github.com/mcpassay/mcpassay/internal/declare"
 	"github.com/mcpassay/mcpassay/internal/extract/javascript"
+	"github.com/mcpassay/mcpassay/internal/extract/source"
 )
 
 // Input is the files of one server.
@@ -27,19 +28,53 @@ type Input struct {
 
 // Wanted reports whether Read may have a use for the file at that path.
 func Wanted(name string) bool {
-	return slices.Contains([]string{
+	if path.Ext(name) == "" && path.Dir(name) == "bin" {
+		return !namesPlatform(name) // a command may be a script
+	}
+	return isData(name) || unreadLanguage(name) != "" || slices.Contains([]string{
 		".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".py", ".go",
-		".json", ".yaml", ".yml", ".toml", ".md", ".txt", ".mod",
 	}, path.Ext(name))
+}
+
+func isData(name string) bool {
+	return slices.Contains([]string{".json", ".yaml", ".yml", ".toml", ".md", ".txt", ".mod"}, path.Ext(name))
 }
 
 // Read finds the declarations in the files. An error means that reading was cut
 // short: by a limit (a *limits.Error), by ctx, or by Dependency's error, which
 // it wraps. The result then still holds all that was read.
 func Read(ctx context.Context, in Input) (declare.Reading, error) {
-	all, err := javascript.Read(ctx, in.Files, in.Published, in.Dependency)
-	if !slices.ContainsFunc(all.Declarations, func(d checks.Declaration) bool { return d.Kind == checks.KindTool }) {
+	var all declare.Reading
+	var failure error
+	add := func(part declare.Reading, err error) {
+		all.Declarations = append(all.Declarations, part.Declarations...)
+		all.Loose = append(all.Loose, part.Loose...)
+		all.Gaps = append(all.Gaps, part.Gaps...)
+		failure = cmp.Or(failure, err)
+	}
+	//LANGS
+	add(javascript.Read(ctx, in.Files, in.Published, in.Dependency))
+	if known := toolNames(all); len(known) == 0 || len(all.Gaps) > 0 {
+		before := len(all.Declarations)
+		if add(readShipped(in.Files, known)); len(all.Declarations) > before {
+			all.Loose = source.Unaccounted(all.Loose, all.Declarations[before:])
+		}
+	}
+	all.Gaps = append(all.Gaps, unreadCode(in.Files)...)
+	if len(toolNames(all)) == 0 {
+		if launchesBinary(in.Files) {
+			all.Gaps = append(all.Gaps, "the package starts a native program, which isn't read")
+		}
 		all.Gaps = append(all.Gaps, "no tools were found in the code")
 	}
-	return all, cmp.Or(err, ctx.Err())
+	return all, cmp.Or(ctx.Err(), failure)
+}
+
+func toolNames(reading declare.Reading) (names []string) {
+	for _, declaration := range reading.Declarations {
+		if declaration.Kind == checks.KindTool {
+			names = append(names, declaration.Name)
+		}
+	}
+	return names
 }

@@ -10,7 +10,7 @@ const (
 	ScriptNesting = 1000
 	// ScriptSteps is the work of evaluating one server: a step is one
 	// expression, one element or 32 bytes of a new string.
-	ScriptSteps = 100_000_000
+	ScriptSteps = 60_000_000
 	// ScriptMemory is the memory of the process that reads one server.
 	ScriptMemory = 1 << 30
 	// ScriptStack is the stack of that process.
@@ -45,10 +45,14 @@ const (
 	SchemaDepth = 60
 )
 
-// Past one of these, a dependency isn't followed and the list is incomplete.
+// Past one of these, a dependency or data file isn't read and the list is incomplete.
 const (
 	// WrapperDependencies is how many packages are fetched to find one server's tools.
 	WrapperDependencies = 12
+	// ShippedListBytes is the size of all the data files that are searched for tool lists.
+	ShippedListBytes = 16 << 20
+	// OpenAPIValues is how many values of one OpenAPI file are visited.
+	OpenAPIValues = 1_000_000
 	// WrapperDepth is how many imports away from the server they may be.
 	WrapperDepth = 3
 )

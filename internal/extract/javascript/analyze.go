@@ -52,7 +52,7 @@ func analyze(j job, maxSteps int, announce func(string)) outcome {
 // ownScripts lists the server's code, without that of its dependencies.
 func (p *project) ownScripts() (names []string) {
 	for _, name := range p.names {
-		if IsScript(name, p.Files[name]) && (p.Published && !strings.HasPrefix(name, "node_modules/") || !source.IsInstalled(name)) {
+		if isScript(name, p.Files[name]) && (p.Published && !strings.HasPrefix(name, "node_modules/") || !source.IsInstalled(name)) {
 			names = append(names, name)
 		}
 	}

@@ -27,7 +27,11 @@ func (m *machine) expression(s *scope, expr js.IExpr) value {
 	case *js.LiteralExpr:
 		return m.literal(s, n)
 	case *js.DotExpr:
-		return m.get(m.eval(s, n.X), string(memberName(n)))
+		owner := m.eval(s, n.X)
+		if !n.Optional {
+			owner = present(owner)
+		}
+		return m.get(owner, string(memberName(n)))
 	case *js.IndexExpr:
 		return m.index(m.eval(s, n.X), m.eval(s, n.Y))
 	case *js.CallExpr:

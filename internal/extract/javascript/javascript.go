@@ -5,7 +5,7 @@ package javascript
 import (
 	"context"
 	"fmt"
-	"maps"
+	"path"
 	"strings"
 
 	"github.com/mcpassay/mcpassay/internal/declare"
@@ -18,7 +18,10 @@ type Fetch func(ctx context.Context, name, versionRange string) (map[string][]by
 // Read finds the declarations in a server's files, following a wrapper into its
 // dependencies unless fetch is nil. With an error, the result holds all that was read.
 func Read(ctx context.Context, files map[string][]byte, published bool, fetch Fetch) (declare.Reading, error) {
-	j := job{Files: maps.Clone(files), Published: published, Refused: map[string]string{}}
+	j := job{Files: map[string][]byte{}, Published: published, Refused: map[string]string{}}
+	if !j.add("", files) {
+		return declare.Reading{}, nil
+	}
 	tried := map[string]bool{}
 	var result outcome
 	for depth := 0; ; depth++ {
@@ -41,9 +44,8 @@ func Read(ctx context.Context, files map[string][]byte, published bool, fetch Fe
 				result.Reading.Gaps = append(result.Reading.Gaps, fmt.Sprintf("the dependency %s wasn't read", l.Name))
 				continue
 			}
-			for file, content := range dependency {
-				j.Files["node_modules/"+l.Name+"/"+file], fetched = content, true
-			}
+			j.add("node_modules/"+l.Name+"/", dependency)
+			fetched = true
 		}
 		if err == nil && fetched {
 			continue
@@ -53,6 +55,18 @@ func Read(ctx context.Context, files map[string][]byte, published bool, fetch Fe
 		}
 		return result.Reading, err
 	}
+}
+
+// add takes the files that JavaScript could import or read. It reports whether any is a script.
+func (j job) add(prefix string, files map[string][]byte) (scripts bool) {
+	for name, content := range files {
+		script, extension := isScript(name, content), path.Ext(name)
+		if script || !isCode(name) && extension != ".py" && extension != ".go" {
+			j.Files[prefix+name] = content
+		}
+		scripts = scripts || script
+	}
+	return scripts
 }
 
 // registryPackage resolves an alias such as "npm:name@1". A path, a URL or a workspace isn't in a registry.

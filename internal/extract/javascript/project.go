@@ -50,8 +50,8 @@ func isCode(name string) bool {
 	return path.Ext(name) == "" || slices.Contains(codeExtensions, path.Ext(name))
 }
 
-// IsScript reports whether a file is JavaScript or TypeScript that can run.
-func IsScript(name string, content []byte) bool {
+// isScript reports whether a file is JavaScript or TypeScript that can run.
+func isScript(name string, content []byte) bool {
 	if extension := path.Ext(name); extension != "" {
 		return slices.Contains(codeExtensions, extension) && !strings.HasSuffix(strings.TrimSuffix(name, extension), ".d")
 	}

@@ -114,6 +114,27 @@ func each(v value, f func(value) value) value {
 	return either(results...)
 }
 
+// present narrows a value whose property is read: it would throw if it were
+// nullish, and an object that we know says more than one that we don't.
+func present(v value) value {
+	c, ok := v.(*choice)
+	if !ok || c == setting {
+		return v
+	}
+	var objects, others []value
+	for _, one := range c.of {
+		if _, ok := one.(*object); ok {
+			objects = append(objects, one)
+		} else if !nullish(one) {
+			others = append(others, one)
+		}
+	}
+	if len(objects) == 0 {
+		return v
+	}
+	return either(append(objects, others...)...)
+}
+
 // pick returns the likeliest alternative of the wanted type.
 func pick[T any](v value) (T, bool) {
 	if c, ok := v.(*choice); ok {

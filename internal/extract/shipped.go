@@ -1,0 +1,93 @@
+package extract
+
+import (
+	"bytes"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/declare"
+	"github.com/mcpassay/mcpassay/internal/extract/openapi"
+	"github.com/mcpassay/mcpassay/internal/extract/source"
+	"github.com/mcpassay/mcpassay/internal/limits"
+)
+
+// readShipped takes tools from data files, for a server whose code couldn't be
+// followed to them. It adds only names that aren't known yet.
+func readShipped(files map[string][]byte, known []string) (declare.Reading, error) {
+	var out source.Collector
+	room := limits.ShippedListBytes
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		content, parse := files[name], source.ParseJSON
+		if extension := path.Ext(name); extension == ".yaml" || extension == ".yml" {
+			parse = source.ParseYAML
+		} else if extension != ".json" {
+			continue
+		}
+		isManifest := name == "manifest.json" && len(known) == 0
+		isSpec := bytes.Contains(content, []byte("paths")) && (bytes.Contains(content, []byte("openapi")) || bytes.Contains(content, []byte("swagger")))
+		if source.IsTestOrExample(name) || source.IsInstalled(name) || len(content) > room ||
+			!isManifest && !bytes.Contains(content, []byte("inputSchema")) && (!isSpec || !generatesFrom(files, name)) {
+			continue
+		}
+		room -= len(content)
+		data, err := parse(source.String{Value: string(content), At: checks.Location{File: name, Line: 1}})
+		if err != nil {
+			continue
+		}
+		tools := openapi.Tools(data)
+		if len(tools) == 0 {
+			tools = listedTools(data, isManifest)
+		} else if slices.ContainsFunc(known, func(tool string) bool { return strings.HasSuffix(tool, tools[0].Name) }) {
+			continue // the code was followed through this file
+		}
+		for _, tool := range tools {
+			if !slices.Contains(known, tool.Name) {
+				out.Declare(checks.KindTool, tool.Entry, tool.At)
+				out.Gap("tools were taken from %s, and the code may rename or add to them", name)
+			}
+		}
+	}
+	return out.Finish()
+}
+
+// generatesFrom reports whether some code names an OpenAPI file, and some deals with its operations.
+func generatesFrom(files map[string][]byte, spec string) bool {
+	named, generates := false, false
+	for name, content := range files {
+		if isData(name) || source.IsTestOrExample(name) {
+			continue
+		}
+		named = named || bytes.Contains(content, []byte(path.Base(spec)))
+		generates = generates || slices.ContainsFunc([]string{"operationId", "from_openapi", "OpenAPIServer", "openapi-mcp"}, func(word string) bool {
+			return bytes.Contains(content, []byte(word))
+		})
+	}
+	return named && generates
+}
+
+// listedTools finds a tools list, bare or under "tools", or a file that is one tool.
+// A bundle's manifest lists its tools without their schemas.
+func listedTools(data source.Value, isManifest bool) (tools []openapi.Tool) {
+	items, isList := data.([]source.Value)
+	if root, ok := data.(*source.Object); ok {
+		if items, isList = root.Get("tools").([]source.Value); !isList && !isManifest {
+			items = []source.Value{root}
+		}
+	}
+	for _, item := range items {
+		entry, ok := item.(*source.Object)
+		if !ok || entry.Get("inputSchema") == nil && !isManifest {
+			continue
+		}
+		if name, ok := entry.Get("name").(source.String); ok {
+			if entry.Get("annotations") == nil {
+				entry.Set("annotations", source.Unknown{})
+			}
+			tools = append(tools, openapi.Tool{Name: name.Value, Entry: entry, At: name.At})
+		}
+	}
+	return tools
+}
