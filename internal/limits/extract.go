@@ -31,6 +31,8 @@ const (
 	ScriptFunctionSteps = 30_000
 	// ScriptVagueSteps is the same for calls whose arguments aren't known.
 	ScriptVagueSteps = 500
+	// ScriptBarrenSteps is how long nothing may be found before a bundle's libraries get an eighth of those.
+	ScriptBarrenSteps = 50_000
 	// ScriptTurnSteps is what a loop over a known list may spend besides, for each item.
 	ScriptTurnSteps = 200
 	// ScriptStringBytes is the size of one computed string.

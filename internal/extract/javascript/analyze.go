@@ -68,7 +68,7 @@ func isAside(name string) bool {
 func (m *machine) survey(own []string) []lead {
 	entries := m.entryPoints()
 	for _, name := range slices.Concat(entries, own) {
-		if slices.Contains(entries, name) || !isAside(name) && mentions(m.Files[name], "escription", "ool", "nstructions", "rompt", "esource", "mcp", "import ", "require(") {
+		if slices.Contains(entries, name) || !isAside(name) && mayBeRoot(m.Files[name]) {
 			m.load(name)
 			m.settle()
 		}
@@ -85,15 +85,12 @@ func (m *machine) survey(own []string) []lead {
 		m.steps -= m.maxSteps / 10 // to write out what was found
 	}
 	candidates = slices.Concat(candidates, m.ask(m.found.listers[asked:]), m.found.registrations, m.byShape())
-	tools, unnamed := m.gather(candidates)
-	for _, e := range unnamed {
-		m.out.Gap("the name of a tool at %s couldn't be worked out", e.at.location())
-	}
+	tools, lostTrack := m.gather(candidates)
 	for _, name := range own {
 		if !m.netted[name] && (m.Published || !isAside(name)) {
 			m.parse(name)
 		}
 	}
 	m.netData()
-	return m.leads(tools, len(unnamed) > 0, own)
+	return m.leads(tools, lostTrack, own)
 }

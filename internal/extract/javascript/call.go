@@ -16,8 +16,8 @@ type code struct {
 	// spent and vague count the steps of calls with known and with unknown arguments.
 	spent, vague int
 	// gains is the machine's count at the latest call.
-	gains int
-	called       bool
+	gains  int
+	called bool
 }
 
 type function struct {
@@ -46,11 +46,13 @@ func (m *machine) closure(s *scope, f *function, params *js.Params, body *js.Blo
 	if f.code == nil {
 		f.code = &code{params: params, body: body}
 		m.codes[body] = f.code
-		m.later = append(m.later, func() {
-			if !f.called {
-				m.callBlind(o, m.receiver(f))
-			}
-		})
+		if s.frame.module.worthForcing(body) {
+			m.later = append(m.later, func() {
+				if !f.called {
+					m.callBlind(o, m.receiver(f))
+				}
+			})
+		}
 	}
 	return o
 }
@@ -113,10 +115,10 @@ func (m *machine) callExpression(s *scope, n *js.CallExpr) value {
 		} else if v, ok := callee.(*js.Var); ok {
 			name = plain(string(v.Data))
 		}
-		return m.watch(site{n, s.frame.module.script}, nil, name, args, func() value { return m.call(f, undefined{}, args) })
+		return m.watch(site{n, s.frame}, nil, name, args, func() value { return m.call(f, undefined{}, args) })
 	}
 	args := m.arguments(s, &n.Args)
-	return m.watch(site{n, s.frame.module.script}, owner, key, args, func() value {
+	return m.watch(site{n, s.frame}, owner, key, args, func() value {
 		if dot, ok := callee.(*js.DotExpr); ok {
 			if base, ok := dot.X.(*js.LiteralExpr); ok && base.TokenType == js.SuperToken {
 				return m.call(m.get(owner, key.s), s.frame.this, args)
@@ -205,7 +207,7 @@ func (m *machine) commonMethod(owner value, name string, args []value) value {
 // escape handles a call of a function that we can't see.
 func (m *machine) escape(args []value) value {
 	for _, arg := range args {
-		if f, ok := callable(arg); ok && f.fn.code != nil && !f.fn.called && !m.forced {
+		if f, ok := callable(arg); ok && f.fn.code != nil && !f.fn.called && (!m.forced || f.fn.scope.frame.module.worthForcing(f.fn.body)) {
 			m.soon = append(m.soon, func() {
 				if !f.fn.called {
 					m.callBlind(f, unknown{})
@@ -274,6 +276,9 @@ func (m *machine) run(o *object, this value, args []value) value {
 	} else if _, byID := argument(args, 0).(float64); byID || isText(argument(args, 0)) {
 		deepest = limits.ScriptCallDepth // a bundle's require
 	}
+	if m.steps-m.lastGain > limits.ScriptBarrenSteps && !f.scope.frame.module.worthForcing(f.body) {
+		allowance /= 8
+	}
 	if m.gains != f.gains && account == &f.spent {
 		f.spent = 0 // declarations are being made, and this may be one of their helpers
 	}
@@ -281,7 +286,7 @@ func (m *machine) run(o *object, this value, args []value) value {
 	if *account >= allowance || f.active >= deepest || m.calls >= limits.ScriptCallDepth {
 		return m.escape(args)
 	}
-	call := &frame{module: f.scope.frame.module, this: this, args: args, fn: f, born: m.clock, allowance: allowance}
+	call := &frame{module: f.scope.frame.module, this: this, args: args, fn: f, body: f.body, born: m.clock, allowance: allowance}
 	before, entered := m.steps, m.entered
 	if !f.called {
 		m.entered++

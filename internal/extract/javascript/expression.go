@@ -261,7 +261,7 @@ func mayDeclare(expr js.IExpr) bool {
 
 func (m *machine) skip(s *scope, expr js.IExpr) {
 	if mayDeclare(expr) {
-		m.postpone(expr, func() { m.eval(s, expr) })
+		m.postpone(s, expr, func() { m.eval(s, expr) })
 	}
 }
 

@@ -59,8 +59,7 @@ type message struct {
 
 func serve(in io.Reader, out io.Writer) int {
 	debug.SetMaxStack(limits.ScriptStack)
-	debug.SetMemoryLimit(limits.ScriptMemory / 4)
-	debug.SetGCPercent(200)
+	debug.SetGCPercent(400)
 	go watchMemory()
 	// Should the parent die, nobody else would end this process.
 	time.AfterFunc(2*limits.ScriptTime, func() { os.Exit(1) })
@@ -78,12 +77,16 @@ func serve(in io.Reader, out io.Writer) int {
 	return 0
 }
 
+// watchMemory ends the process past its limit. Below that, the collector is
+// lazy while memory is small, and keeps it near what is in use once it is large.
 func watchMemory() {
-	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	const comfortable = 200 << 20
+	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}, {Name: "/gc/heap/live:bytes"}}
 	for range time.Tick(10 * time.Millisecond) {
 		if metrics.Read(samples); samples[0].Value.Uint64()-samples[1].Value.Uint64() > limits.ScriptMemory {
 			os.Exit(outOfMemory)
 		}
+		debug.SetMemoryLimit(int64(min(max(comfortable, samples[2].Value.Uint64()*7/4), limits.ScriptMemory*9/10)))
 	}
 }
 

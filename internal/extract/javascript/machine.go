@@ -21,8 +21,8 @@ type machine struct {
 	// forced is true while evaluating code that nothing was seen to reach.
 	forced bool
 	// gains counts the distinct descriptions met. Work that adds to it is worth going on with.
-	gains     int
-	described map[string]bool
+	gains, lastGain int
+	described       map[string]bool
 	// entered counts the functions that have been called.
 	entered int
 
@@ -61,6 +61,8 @@ type frame struct {
 	this   value
 	args   []value
 	fn     *function
+	// body is nil at the top level.
+	body *js.BlockStmt
 	// allowance is the steps that one of its loops may take without finding anything.
 	allowance int
 	// Results are what the function may return, by likelihood.
@@ -93,7 +95,7 @@ func (m *machine) leave() { m.depth-- }
 func (m *machine) progress(t *text) {
 	if !m.described[t.s] {
 		m.described[t.s] = true
-		m.gains++
+		m.gains, m.lastGain = m.gains+1, m.steps
 	}
 }
 
@@ -111,8 +113,8 @@ func (m *machine) suppose(likely bool, run func()) {
 }
 
 // postpone keeps a branch that wasn't taken, since a setting that we took for fixed may not be.
-func (m *machine) postpone(branch any, run func()) {
-	if _, seen := m.visited[branch]; seen {
+func (m *machine) postpone(s *scope, branch any, run func()) {
+	if _, seen := m.visited[branch]; seen || !s.frame.module.worthForcing(s.frame.body) {
 		return
 	}
 	m.visited[branch] = false

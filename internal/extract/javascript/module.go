@@ -19,6 +19,8 @@ type module struct {
 	imports map[string]func() value
 	// variables are those of the top level, by name.
 	variables map[string]*js.Var
+	// telling is set for a bundle.
+	telling map[*js.BlockStmt]bool
 }
 
 // load evaluates a file once, and returns what it exports.
@@ -53,6 +55,9 @@ func (m *machine) evaluate(mod *module, name string) {
 	if mod.script = file; tree == nil {
 		mod.record.put("exports", unknown{})
 		return
+	}
+	if len(file.text) >= bundleBytes {
+		mod.telling = tellingFunctions(tree)
 	}
 	exports := m.newObject()
 	mod.record.put("exports", exports)

@@ -14,7 +14,8 @@ import (
 )
 
 // packageRoot is where the package seems, to its own code, to be installed.
-const packageRoot = "/package"
+// In a declaration it is a hole.
+const packageRoot = "/{package}"
 
 // shippedName turns a path or file URL that code computed into a name among the files.
 func shippedName(v value) (string, bool) {

@@ -1,6 +1,8 @@
 package javascript
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -331,9 +333,22 @@ func (m *machine) ownKeys(o *object) []*text {
 			}
 			keys = append(keys, name)
 		}
+		if slices.ContainsFunc(keys, func(key *text) bool { return indexOrder(key) != math.MaxInt }) {
+			slices.SortStableFunc(keys, func(a, b *text) int { return cmp.Compare(indexOrder(a), indexOrder(b)) })
+		}
 	}
 	m.steps += len(keys)
 	return keys
+}
+
+// indexOrder ranks a key: those that are numbers come first, in rising order.
+func indexOrder(key *text) int {
+	if key.s != "" && key.s[0] >= '0' && key.s[0] <= '9' {
+		if n, err := strconv.Atoi(key.s); err == nil {
+			return n
+		}
+	}
+	return math.MaxInt
 }
 
 // spread copies the properties of from, as {...from} does.
@@ -390,12 +405,12 @@ func (m *machine) elements(v value) (items []value, open bool) {
 			return items, false
 		}
 	case *choice:
-		// Whichever list is taken, its tools are declared.
+		// Whichever list is taken, its tools are declared. One that is wholly unknown counts only if all are.
 		seen := map[value]bool{}
 		for _, one := range v.of {
 			more, moreOpen := m.elements(one)
-			open = open || moreOpen
 			from := len(items)
+			open = open && len(more) == 0 || moreOpen && (from == 0 || len(more) > 0)
 			for _, item := range more {
 				if !seen[item] {
 					items = append(items, item)

@@ -22,11 +22,11 @@ type project struct {
 	// announce is told of each file before it is parsed, and of "" after.
 	announce func(name string)
 
-	manifests  map[string]*manifest
-	aliases    map[string][]alias
-	resolved   map[[2]string]string
+	manifests map[string]*manifest
+	aliases   map[string][]alias
+	resolved  map[[2]string]string
 	// edges holds each import, as the names of its two files.
-	edges map[[2]string]bool
+	edges      map[[2]string]bool
 	workspaces map[string]string
 	// external gives each package that was imported but isn't at hand, with the range asked for.
 	external   map[string]string

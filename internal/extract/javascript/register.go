@@ -23,28 +23,29 @@ type findings struct {
 
 // A site is one call in the source.
 type site struct {
-	call *js.CallExpr
-	file *script
+	call  *js.CallExpr
+	frame *frame
 }
 
 func (s site) place() place {
+	file := s.frame.module.script
 	if dot, ok := s.call.X.(*js.DotExpr); ok {
-		return s.file.placeOf(memberName(dot))
+		return file.placeOf(memberName(dot))
 	}
 	for _, arg := range s.call.Args.List {
 		if literal, ok := arg.Value.(*js.LiteralExpr); ok {
-			return s.file.placeOf(literal.Data)
+			return file.placeOf(literal.Data)
 		}
 	}
-	return place{file: s.file}
+	return place{file: file}
 }
 
 // A lister is a handler that may answer a request for a list.
 type lister struct {
 	handler *object
 	at      place
-	site *js.CallExpr
-	forced bool
+	site    site
+	forced  bool
 	// tools is true if it is known to answer tools/list.
 	tools bool
 }
@@ -69,7 +70,7 @@ type candidate struct {
 	// name is set when it was given apart from the fields.
 	name value
 	at   place
-	site *js.CallExpr
+	site site
 	// forced is true if nothing was seen to reach it; onServer if it was registered on an SDK's server.
 	forced, onServer bool
 }
@@ -104,7 +105,7 @@ func (m *machine) watch(at site, owner value, method *text, args []value, call f
 		return library
 	}
 	if handler, ok := callable(argument(args, 1)); ok && method.s == "setRequestHandler" {
-		m.noticeHandler(args[0], lister{handler: handler, at: at.place(), site: at.call, forced: m.forced})
+		m.noticeHandler(args[0], lister{handler: handler, at: at.place(), site: at, forced: m.forced})
 	}
 	kind, named := registers(method.s)
 	if !named && !resemblesRegistration(args) {
@@ -115,7 +116,7 @@ func (m *machine) watch(at site, owner value, method *text, args []value, call f
 	if len(m.found.registrations) > before {
 		return result // a wrapper: what it passed on is the better record
 	}
-	c := &candidate{kind: kind, evidence: registered, at: at.place(), site: at.call, forced: m.forced}
+	c := &candidate{kind: kind, evidence: registered, at: at.place(), site: at, forced: m.forced}
 	if server, ok := pick[*foreign](owner); ok {
 		c.onServer = server.server
 	}

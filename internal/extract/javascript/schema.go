@@ -167,6 +167,8 @@ func (m *machine) schemaProperty(o *object, key string) value {
 		if properties := o.own("properties"); properties != nil {
 			return properties
 		}
+	case "value":
+		key = "const"
 	case "element":
 		key = "items"
 	case "options":

@@ -1,9 +1,9 @@
 package javascript
 
 import (
-"github.com/tdewolff/parse/v2/js"
+	"github.com/tdewolff/parse/v2/js"
 
-"github.com/mcpassay/mcpassay/internal/limits"
+	"github.com/mcpassay/mcpassay/internal/limits"
 )
 
 // flow is how a statement ends.
@@ -45,7 +45,7 @@ func (m *machine) statements(s *scope, list []js.IStmt) flow {
 	for i, statement := range list {
 		if end := m.statement(s, statement); end != onward {
 			if rest := list[i+1:]; len(rest) > 0 {
-				m.postpone(&rest[0], func() { m.statements(s, rest) })
+				m.postpone(s, &rest[0], func() { m.statements(s, rest) })
 			}
 			return end
 		}
@@ -199,7 +199,7 @@ func (m *machine) branch(s *scope, n *js.IfStmt) flow {
 	}
 	if sure {
 		if second != nil {
-			m.postpone(second, func() { m.statement(s, second) })
+			m.postpone(s, second, func() { m.statement(s, second) })
 		}
 		return m.take(s, first)
 	}
@@ -220,7 +220,7 @@ func (m *machine) take(s *scope, branch js.IStmt) flow {
 func (m *machine) try(s *scope, n *js.TryStmt) flow {
 	end := m.block(s, n.Body.List)
 	if n.Catch != nil {
-		m.postpone(n.Catch, func() { m.block(s, n.Catch.List) })
+		m.postpone(s, n.Catch, func() { m.block(s, n.Catch.List) })
 	}
 	if n.Finally != nil {
 		end = max(end, m.block(s, n.Finally.List))
@@ -258,7 +258,7 @@ func (m *machine) cases(s *scope, n *js.SwitchStmt) flow {
 		case likely:
 			taken = i
 		default:
-			m.postpone(clause, func() { from(i) })
+			m.postpone(s, clause, func() { from(i) })
 		}
 	}
 	if taken < 0 {
@@ -323,7 +323,7 @@ func (m *machine) forEach(s *scope, init js.IExpr, body *js.BlockStmt, items []v
 	if open {
 		m.suppose(false, func() { turn(unknown{}) })
 	} else if len(items) == 0 {
-		m.postpone(js.IStmt(body), func() { turn(unknown{}) })
+		m.postpone(s, js.IStmt(body), func() { turn(unknown{}) })
 	}
 	return onward
 }
@@ -354,7 +354,7 @@ func (m *machine) repeat(s *scope, cond, post js.IExpr, body js.IStmt) flow {
 			likely, sure = truth(m.eval(s, cond))
 		}
 		if sure && !likely {
-			m.postpone(body, func() { m.statement(s, body) })
+			m.postpone(s, body, func() { m.statement(s, body) })
 			return onward
 		}
 		clock, end := m.clock, onward

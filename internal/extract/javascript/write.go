@@ -50,7 +50,7 @@ func (w *writer) value(v value, depth int) source.Value {
 		return json.Number(toText(v).s)
 	case *text:
 		w.partial = w.partial || v.partial
-		return source.String{Value: v.s, At: v.at.location()}
+		return source.String{Value: strings.ReplaceAll(v.s, packageRoot, declare.Hole), At: v.at.location()}
 	case *choice:
 		return w.choice(v, depth)
 	case *object:

@@ -1,0 +1,102 @@
+package javascript
+
+import (
+	"bytes"
+
+	"github.com/tdewolff/parse/v2/js"
+)
+
+// bundleBytes is the size from which a file is taken for a bundle. Most of a
+// bundle is other people's libraries, so only its telling parts are forced.
+const bundleBytes = 512 << 10
+
+// A marker finds the functions in which something could be declared.
+type marker struct {
+	open    []*js.BlockStmt
+	telling map[*js.BlockStmt]bool
+}
+
+func tellingFunctions(tree *js.AST) map[*js.BlockStmt]bool {
+	k := marker{telling: map[*js.BlockStmt]bool{}}
+	js.Walk(&k, tree)
+	return k.telling
+}
+
+func functionBody(node js.INode) *js.BlockStmt {
+	switch n := node.(type) {
+	case *js.FuncDecl:
+		return &n.Body
+	case *js.ArrowFunc:
+		return &n.Body
+	case *js.MethodDecl:
+		return &n.Body
+	}
+	return nil
+}
+
+func (k *marker) Enter(node js.INode) js.IVisitor {
+	if body := functionBody(node); body != nil {
+		k.open = append(k.open, body)
+	} else if tells(node) {
+		for i := len(k.open) - 1; i >= 0 && !k.telling[k.open[i]]; i-- {
+			k.telling[k.open[i]] = true
+		}
+	}
+	return k
+}
+
+func (k *marker) Exit(node js.INode) {
+	if functionBody(node) != nil {
+		k.open = k.open[:len(k.open)-1]
+	}
+}
+
+func tells(node js.INode) bool {
+	switch n := node.(type) {
+	case *js.Property:
+		return n.Name != nil && isTelling(n.Name.Literal.Data)
+	case *js.Field:
+		return isTelling(n.Name.Literal.Data)
+	case *js.DotExpr:
+		name := memberName(n)
+		_, registration := registers(string(name))
+		return registration || string(name) != "description" && isTelling(name)
+	case *js.Var:
+		return isTelling(n.Data) && string(n.Data) != "description"
+	case *js.CallExpr:
+		// A wrapper's name may be minified, but it is given a name and a sentence.
+		names, sentences := 0, 0
+		for _, arg := range n.Args.List {
+			if literal, ok := arg.Value.(*js.LiteralExpr); ok && literal.TokenType == js.StringToken {
+				if bytes.IndexByte(literal.Data, ' ') < 0 {
+					names++
+				} else {
+					sentences++
+				}
+			}
+		}
+		return names > 0 && sentences > 0 && len(n.Args.List) >= 3
+	}
+	return false
+}
+
+func isTelling(name []byte) bool {
+	switch string(name) {
+	case "description", "inputSchema", "instructions", "setRequestHandler", "describe":
+		return true
+	}
+	return bytes.Contains(name, []byte("Tool")) || bytes.HasPrefix(name, []byte("tool"))
+}
+
+// worthForcing reports whether unreached code in a function, or at the top level if body is nil, may declare something.
+func (mod *module) worthForcing(body *js.BlockStmt) bool {
+	return mod.telling == nil || body == nil || mod.telling[body]
+}
+
+// mayBeRoot reports whether a file is worth evaluating although nothing was seen to import it.
+func mayBeRoot(content []byte) bool {
+	if len(content) >= bundleBytes {
+		return mentions(content, "inputSchema", "Tool(", ".tool(", "tools/list", "modelcontextprotocol", "mcp", "Mcp")
+	}
+	return mentions(content, "escription", "ool", "nstructions", "rompt", "esource", "mcp", "import ", "require(")
+}
