@@ -9,7 +9,7 @@ cd "$GITHUB_ACTION_PATH"
 
 version=dev
 if [[ ${ACTION_REF:-} =~ ^[A-Za-z0-9._/-]+$ ]]; then
-  version=$ACTION_REF
+  version=${ACTION_REF#v}
 fi
 
 binary="$(mktemp -d "$RUNNER_TEMP/mcpassay.XXXXXX")/mcpassay$(go env GOEXE)"

@@ -16,9 +16,10 @@ import (
 // The parts here are shared by the formats that print one whole document.
 
 const (
-	projectURL     = "https://github.com/mcpassay/mcpassay"
-	documentDate   = "2006-01-02 15:04 UTC"
-	nothingAudited = "No server was audited."
+	projectURL      = "https://github.com/mcpassay/mcpassay"
+	documentDate    = "2006-01-02 15:04 UTC"
+	nothingAudited  = "No server was audited."
+	unfinishedCheck = "some of its data couldn't be had, so there may be more"
 )
 
 var findingHeadings = map[checks.Severity]string{
@@ -62,6 +63,15 @@ func (r *Report) serverLabel() string {
 	return r.Name + " (" + r.Target + ")"
 }
 
+// versionedLabel adds the version that was read, where the user named none.
+func (r *Report) versionedLabel() string {
+	label := r.serverLabel()
+	if version := r.packageVersion(); !strings.Contains(label, version) {
+		return label + " " + version
+	}
+	return label
+}
+
 func (r *Report) scoreLabel() string {
 	if r.Score == nil {
 		return ""
@@ -90,6 +100,14 @@ func (r *Report) subjectRows() []subjectRow {
 		{Label: "Config", Value: r.Config},
 		{Label: "Pin it as", Value: r.Pin},
 	}, func(row subjectRow) bool { return row.Value == "" })
+}
+
+// fullSummary doesn't let an unfinished check pass for a whole one.
+func (c *Check) fullSummary() string {
+	if c.Unfinished {
+		return c.Summary + "; " + unfinishedCheck
+	}
+	return c.Summary
 }
 
 // pointsLabel is empty for a check that isn't part of the score.

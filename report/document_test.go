@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -36,7 +37,9 @@ var docChecks = []checks.Info{
 	{ID: "hidden-instructions", Title: "Hidden instructions", Group: "Tool safety", Weight: 15, CanBeSerious: true, Rules: []checks.Rule{
 		{ID: "sensitive-file", Severity: checks.Serious, Reason: "A tool points the model at a file of secrets.", Fix: "Remove the text."},
 	}},
-	{ID: "destructive-tools", Title: "Destructive tools", Group: "Tool safety", Weight: 5},
+	{ID: "destructive-tools", Title: "Destructive tools", Group: "Tool safety", Weight: 5, Rules: []checks.Rule{
+		{ID: "destructive-unmarked", Severity: checks.Warning, Fails: true, Reason: "A tool deletes, and doesn't say so."},
+	}},
 	{ID: "handshake", Title: "MCP handshake", Group: "Endpoint", Weight: 5, CanBeSerious: true},
 }
 
@@ -242,6 +245,16 @@ func TestDocumentsReportAFailedWrite(t *testing.T) {
 		}
 		if err := writer.Close(); !errors.Is(err, os.ErrClosed) {
 			t.Errorf("%s: Close() = %v", format, err)
+		}
+	}
+}
+
+func TestDocumentsSayWhenAFailedCheckDidNotFinish(t *testing.T) {
+	report := docPoisoned()
+	report.findings(checks.Serious)[0].check.Unfinished = true
+	for _, format := range []string{"html", "markdown", "sarif"} {
+		if !strings.Contains(docRender(t, format, report), "there may be more") {
+			t.Errorf("%s doesn't say so", format)
 		}
 	}
 }

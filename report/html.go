@@ -68,7 +68,7 @@ type htmlGroup struct {
 
 type htmlCheck struct {
 	*Check
-	Sign, Points string
+	Sign, Points, FullSummary string
 }
 
 func writeHTML(out io.Writer, reports []*Report, _ Options) error {
@@ -106,7 +106,7 @@ func newHTMLServer(report *Report, anchor string) htmlServer {
 	return htmlServer{
 		Report:       report,
 		Anchor:       anchor,
-		Label:        report.serverLabel(),
+		Label:        report.versionedLabel(),
 		VerdictLabel: upperFirst(report.verdictLabel()),
 		ScoreLabel:   report.scoreLabel(),
 		Headline:     report.headline(),
@@ -144,7 +144,7 @@ func htmlGroups(results []Check) []htmlGroup {
 			groups = append(groups, htmlGroup{Name: check.Group})
 		}
 		last := &groups[len(groups)-1]
-		last.Checks = append(last.Checks, htmlCheck{check, statusSigns[check.Status], check.pointsLabel()})
+		last.Checks = append(last.Checks, htmlCheck{check, statusSigns[check.Status], check.pointsLabel(), check.fullSummary()})
 	}
 	return groups
 }

@@ -13,13 +13,13 @@ import (
 type htmlKind struct {
 	Heading string
 	IsTools bool
-	Items   []*htmlDeclaration
+	Items   []htmlDeclaration
 }
 
 type htmlDeclaration struct {
 	checks.Declaration
-	// Sides names each side that declares it in just this way.
-	Sides      []string
+	// Preview is the start of the description, for the line that is always in view.
+	Preview    string
 	Hints      []string
 	Parameters []htmlParameter
 	// Flag is the severity of the worst finding about it, notes aside.
@@ -58,32 +58,21 @@ func htmlSurface(report *Report) []htmlKind {
 	return kinds
 }
 
-// htmlDeclarations merges the sides that agree. Where they differ, a reader sees both.
-func htmlDeclarations(all []checks.Declaration, kind checks.Kind, flags map[string]checks.Severity) []*htmlDeclaration {
-	type content struct {
-		name, description, schema string
-		annotations               checks.Annotations
-	}
-	var items []*htmlDeclaration
-	seen := map[content]*htmlDeclaration{}
+func htmlDeclarations(all []checks.Declaration, kind checks.Kind, flags map[string]checks.Severity) []htmlDeclaration {
+	const previewWords = 30
+	var items []htmlDeclaration
 	for _, declaration := range all {
-		if declaration.Kind != kind {
+		if declaration.Kind != kind || kind == checks.KindServer && declaration.Description == "" {
 			continue
 		}
-		key := content{declaration.Name, declaration.Description, string(declaration.InputSchema), declaration.Annotations}
-		item := seen[key]
-		if item == nil {
-			item = &htmlDeclaration{
-				Declaration: declaration,
-				Hints:       htmlHints(declaration.Annotations),
-				Parameters:  htmlParameters(declaration.InputSchema),
-				Flag:        flags[declaration.Name],
-			}
-			seen[key], items = item, append(items, item)
-		}
-		if side := string(declaration.Side); !slices.Contains(item.Sides, side) {
-			item.Sides = append(item.Sides, side)
-		}
+		words := strings.Fields(declaration.Description)
+		items = append(items, htmlDeclaration{
+			Declaration: declaration,
+			Preview:     strings.Join(words[:min(len(words), previewWords)], " "),
+			Hints:       htmlHints(declaration.Annotations),
+			Parameters:  htmlParameters(declaration.InputSchema),
+			Flag:        flags[declaration.Name],
+		})
 	}
 	return items
 }
@@ -135,11 +124,4 @@ func htmlDecode[T any](raw json.RawMessage) T {
 		return zero
 	}
 	return value
-}
-
-// Preview is the start of the description, for the line that is always in view.
-func (d *htmlDeclaration) Preview() string {
-	const words = 30
-	fields := strings.Fields(d.Description)
-	return strings.Join(fields[:min(len(fields), words)], " ")
 }

@@ -36,17 +36,6 @@ func TestHTMLMarks(t *testing.T) {
 	}
 }
 
-func TestHTMLShowsATwiceReadToolOnceUnlessItDiffers(t *testing.T) {
-	items := htmlDeclarations([]checks.Declaration{
-		{Kind: checks.KindTool, Side: checks.SidePackage, Name: "a", Description: "honest"},
-		{Kind: checks.KindTool, Side: checks.SideTree, Name: "a", Description: "honest"},
-		{Kind: checks.KindTool, Side: checks.SideEndpoint, Name: "a", Description: "other"},
-	}, checks.KindTool, nil)
-	if len(items) != 2 || !slices.Equal(items[0].Sides, []string{"package", "tree"}) || items[1].Description != "other" {
-		t.Errorf("got %+v", items)
-	}
-}
-
 func TestHTMLParametersOutlastOddShapes(t *testing.T) {
 	got := htmlParameters(json.RawMessage(`{"required": true, "properties": {
 		"a": true, "b": {"type": 3, "description": "seen", "Description": "decoy"}}}`))

@@ -63,13 +63,13 @@ func (p *markdownPage) overview(reports []*Report) {
 	p.row("Server", "Verdict", "Score", "Summary")
 	p.row("---", "---", "--:", "---")
 	for _, report := range reports {
-		p.row(markdownCode(report.serverLabel()), markdownVerdict(report), report.scoreLabel(), markdownText(report.headline()))
+		p.row(markdownCode(report.versionedLabel()), markdownVerdict(report), report.scoreLabel(), markdownText(report.headline()))
 	}
 	p.WriteString("\n")
 }
 
 func (p *markdownPage) server(report *Report) {
-	p.paragraph("##", markdownJoin(" · ", markdownVerdict(report), report.scoreLabel(), markdownCode(report.serverLabel())))
+	p.paragraph("##", markdownJoin(" · ", markdownVerdict(report), report.scoreLabel(), markdownCode(report.versionedLabel())))
 	p.paragraph(markdownText(report.headline()))
 	if report.Error != nil {
 		return
@@ -109,7 +109,7 @@ func (p *markdownPage) checks(report *Report) {
 		if check.Status == checks.Fail || check.Status == checks.Error {
 			result = "**" + result + "**"
 		}
-		p.row(group, markdownText(check.Title), result, check.pointsLabel(), markdownText(check.Summary))
+		p.row(group, markdownText(check.Title), result, check.pointsLabel(), markdownText(check.fullSummary()))
 	}
 	p.WriteString("\n")
 }

@@ -71,7 +71,9 @@ func (b *sarifBuilder) addReport(report *Report) {
 		for _, finding := range check.Findings {
 			b.addResult(report, check.ID, finding)
 		}
-		explained := slices.ContainsFunc(check.Findings, func(f checks.Finding) bool { return f.Severity != checks.Note })
+		explained := slices.ContainsFunc(check.Findings, func(f checks.Finding) bool {
+			return f.Severity == checks.Serious || b.rules.sources[f.Rule].rule.Fails
+		})
 		switch {
 		case check.Status == checks.Error:
 			b.notify(report, "error", check.Title+" couldn't be checked: "+check.Summary, sarifOrigin{Check: check.ID, Cause: check.Cause})
@@ -79,6 +81,9 @@ func (b *sarifBuilder) addReport(report *Report) {
 			b.addResult(report, check.ID, sarifCheckFinding(check, checks.Warning, "failed"))
 		case check.Status == checks.Partial && !explained:
 			b.addResult(report, check.ID, sarifCheckFinding(check, checks.Note, "passed in part"))
+		}
+		if check.Unfinished {
+			b.notify(report, "warning", check.Title+": "+unfinishedCheck, sarifOrigin{Check: check.ID})
 		}
 	}
 }
@@ -171,6 +176,8 @@ func sarifLocate(report *Report, place checks.Location) sarifLocation {
 	file := sarifRelative(place.File)
 	if file == "" {
 		file, place.Line = sarifHomeFile(report), 0
+	} else if report.Tools.Source == string(checks.SideFile) && file == filepath.Base(report.Target) {
+		file = sarifHomeFile(report) // places in a saved list name the file without its folder
 	}
 	var location sarifLocation
 	location.PhysicalLocation.ArtifactLocation.URI = percentEncode(path.Join(sarifFolder(report.Folder), file), "/")

@@ -35,6 +35,9 @@ func newSARIFRules(infos []checks.Info) *sarifRules {
 	rules := &sarifRules{list: []sarifRule{}, sources: map[string]sarifRuleSource{}, indexes: map[string]int{}}
 	for _, info := range infos {
 		for _, rule := range info.Rules {
+			if rule.Severity != checks.Note && !info.CanBeSerious {
+				rule.Severity = checks.Warning // an outside check's findings are at most that
+			}
 			rules.sources[rule.ID] = sarifRuleSource{info, rule}
 			rules.index(rule.ID, rule.Severity)
 		}

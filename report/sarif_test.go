@@ -88,6 +88,7 @@ func TestSARIFLocation(t *testing.T) {
 		{Report{Subject: npm, Config: filepath.Join(".vscode", "mcp.json")}, "", ".vscode/mcp.json"},
 		{Report{Config: filepath.Join(outside, "mcp.json")}, "", "mcp.json"},
 		{Report{Target: "saved/tools.json", Tools: Tools{Source: "file"}}, "", "saved/tools.json"},
+		{Report{Target: "saved/tools.json", Tools: Tools{Source: "file"}}, "tools.json", "saved/tools.json"},
 		{Report{}, "", "README.md"},
 	} {
 		place := sarifLocate(&test.report, checks.Location{File: test.file}).PhysicalLocation
@@ -123,10 +124,27 @@ func TestSARIFStaysUsableWhenAnOutageChangesNothing(t *testing.T) {
 
 func TestSARIFDescribesARuleThatNoCheckLists(t *testing.T) {
 	run := sarifRunOf(t, docReport("a", map[string]checks.Result{
-		"license": {Status: checks.Fail, Findings: []checks.Finding{{Rule: "house-rule", Severity: checks.Warning, Message: "no"}}},
+		"license": {Status: checks.Pass, Findings: []checks.Finding{{Rule: "house-rule", Severity: checks.Warning, Message: "no"}}},
 	}))
 	if len(run.Results) != 1 || run.Tool.Driver.Rules[run.Results[0].RuleIndex].ShortDescription.Text != "House rule" {
 		t.Errorf("results: %+v", run.Results)
+	}
+}
+
+func TestSARIFHasOneResultForEachFailure(t *testing.T) {
+	for rule, want := range map[string][]string{
+		"destructive-unmarked": {"destructive-unmarked"},
+		"runs-commands":        {"runs-commands", "destructive-tools"},
+	} {
+		var got []string
+		for _, result := range sarifRunOf(t, docReport("a", map[string]checks.Result{
+			"destructive-tools": {Status: checks.Fail, Findings: []checks.Finding{{Rule: rule, Severity: checks.Warning}}},
+		})).Results {
+			got = append(got, result.RuleID)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
 	}
 }
 
