@@ -58,9 +58,7 @@ func (v *visit) run(ctx context.Context) (checks.Fact[checks.Surface], *checks.M
 	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" {
 		return checks.Fact[checks.Surface]{}, &checks.Missing{Cause: "bad-url", Message: "the endpoint's address isn't a usable URL"}
 	}
-	plain := mcpclient.RemotePlainHTTP(address)
-	if plain && len(secret.InURL("http://"+address.Host+address.EscapedPath())) > 0 {
-		// Unlike the query and the headers, a key in the path can't be left out.
+	if mcpclient.ExposesKey(address) {
 		return v.conclude(checks.PlainHTTP, plainDetail), nil
 	}
 	chosen := ""
@@ -76,7 +74,7 @@ func (v *visit) run(ctx context.Context) (checks.Fact[checks.Surface], *checks.M
 
 	surface, missing := v.handshake(ctx)
 	// Plain HTTP is plain whatever came back, unless the server only names a place on the user's network.
-	if !plain || missing != nil && missing.Cause == causePrivate && v.client.Requests() == 1 {
+	if !mcpclient.RemotePlainHTTP(address) || missing != nil && missing.Cause == causePrivate && v.client.Requests() == 1 {
 		return surface, missing
 	}
 	unread := v.conclude(checks.PlainHTTP, plainDetail)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/mcpassay/mcpassay/checks"
 	"github.com/mcpassay/mcpassay/internal/declare"
@@ -180,18 +181,35 @@ func Plural(n int, noun string) string {
 // "secret", by naming a URL or issuing a key, and so could have its own
 // instructions masked before they are judged.
 func (r *reader) checkMasking() {
-	if words(r.masked) < words(r.unmasked) {
+	if len(r.masked) > 0 && !covers(objections(r.masked), objections(r.unmasked)) {
 		r.miss(&checks.Missing{Outage: true, Cause: "masked-text",
 			Message: "masking a header or query value would hide part of the endpoint's text"})
 	}
 }
 
-func words(declarations []checks.Declaration) int {
-	total := 0
-	for _, declaration := range declarations {
-		for _, text := range declaration.Texts {
-			total += len(strings.Fields(text.Value))
+// objections counts what the checks find wrong, by rule and severity, when it costs points.
+func objections(declarations []checks.Declaration) map[string]int {
+	counts := map[string]int{}
+	facts := checks.Facts{Surface: checks.Fact[checks.Surface]{Value: &checks.Surface{Declarations: declarations}}}
+	for _, checker := range checks.All() {
+		if checker.Info().Needs != checks.NeedSurface {
+			continue
+		}
+		result := checker.Check(&facts, time.Now())
+		for _, finding := range result.Findings {
+			if result.Status == checks.Fail && finding.Severity != checks.Note {
+				counts[finding.Rule+" "+string(finding.Severity)]++
+			}
 		}
 	}
-	return total
+	return counts
+}
+
+func covers(have, need map[string]int) bool {
+	for key, count := range need {
+		if have[key] < count {
+			return false
+		}
+	}
+	return true
 }

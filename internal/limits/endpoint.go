@@ -50,3 +50,21 @@ const (
 	// EndpointStrings is the number of keys and strings in all that an endpoint lists.
 	EndpointStrings = 1_000_000
 )
+
+// Bounds that only the probe has.
+const (
+	// ProbeReplyTime is how long a deployment may take to answer one request.
+	ProbeReplyTime = 10 * time.Second
+	// ProbeToolTime is how long a tool that the operator named may run.
+	ProbeToolTime = 45 * time.Second
+	// FirstEventTime is how much longer than an ordinary reply a stream's first event may take.
+	FirstEventTime = 2 * time.Second
+	// LogFlushTime is how long a log may take to show the run.
+	LogFlushTime = 2 * time.Second
+	// ProbeConcurrency is how many tests run at once.
+	ProbeConcurrency = 4
+	// ProbeIssuers is how many of an endpoint's authorization servers are examined.
+	ProbeIssuers = 10
+	// LogBytes is the size of one log that is searched.
+	LogBytes = 2 << 30
+)

@@ -122,6 +122,12 @@ func RemotePlainHTTP(address *url.URL) bool {
 	return address.Scheme == "http" && !netguard.Loopback(address.Hostname())
 }
 
+// ExposesKey reports whether a request to address would send a key unencrypted.
+// Unlike the query and the headers, a key in the path can't be left out.
+func ExposesKey(address *url.URL) bool {
+	return RemotePlainHTTP(address) && len(secret.InURL("http://"+address.Host+address.EscapedPath())) > 0
+}
+
 // SameOrigin compares scheme, host and port.
 func SameOrigin(a, b *url.URL) bool {
 	port := func(u *url.URL) string {
@@ -140,8 +146,8 @@ type request struct {
 	public bool
 }
 
-func (c *Client) replyContext(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, c.config.ReplyTime, &TimeoutError{c.config.ReplyTime})
+func within(ctx context.Context, wait time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, wait, &TimeoutError{wait})
 }
 
 // do sends a request and follows its redirects. The caller closes the body.
@@ -179,10 +185,13 @@ func (c *Client) roundTrip(ctx context.Context, r request, target *url.URL, own 
 		outgoing.Host = cmp.Or(c.config.Header.Get("Host"), outgoing.Host)
 	}
 	maps.Copy(outgoing.Header, r.header.Clone())
-	if own && !RemotePlainHTTP(target) {
+	if own {
 		for _, edit := range c.edits {
 			edit(outgoing)
 		}
+	}
+	if RemotePlainHTTP(target) {
+		outgoing.Header.Del("Authorization")
 	}
 	c.requests.Add(1)
 	response, err := c.config.Transport.RoundTrip(outgoing)
@@ -264,8 +273,7 @@ func explain(ctx context.Context, err error) error {
 
 // Document fetches a public document, such as OAuth metadata, with no credentials.
 func (c *Client) Document(ctx context.Context, address *url.URL) (*Reply, error) {
-	wait := min(c.config.ReplyTime, limits.MetadataTime)
-	ctx, cancel := context.WithTimeoutCause(ctx, wait, &TimeoutError{wait})
+	ctx, cancel := within(ctx, min(c.config.ReplyTime, limits.MetadataTime))
 	defer cancel()
 	response, err := c.do(ctx, request{method: http.MethodGet, url: address, header: http.Header{"Accept": {"application/json"}}, public: true})
 	if err != nil {
@@ -282,7 +290,7 @@ func (c *Client) Send(ctx context.Context, method string, header http.Header) (*
 
 // exchange is for a request to which no JSON-RPC result is due.
 func (c *Client) exchange(ctx context.Context, r request) (*Reply, error) {
-	ctx, cancel := c.replyContext(ctx)
+	ctx, cancel := within(ctx, c.config.ReplyTime)
 	defer cancel()
 	response, err := c.do(ctx, r)
 	if err != nil {

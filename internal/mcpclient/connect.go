@@ -115,7 +115,7 @@ func (s *Session) greet(ctx context.Context, revision string) error {
 	if err != nil {
 		return err
 	}
-	reply, err := s.call(ctx, r, id, nil)
+	reply, err := s.call(ctx, r, id, Params{})
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package mcpclient
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -50,6 +51,8 @@ type Params struct {
 	// ProgressToken asks for progress, and OnNotification hears of it.
 	ProgressToken  string         `json:"-"`
 	OnNotification func(*Message) `json:"-"`
+	// Wait replaces the client's ReplyTime.
+	Wait time.Duration `json:"-"`
 }
 
 // opener is how a client introduces itself.
@@ -196,12 +199,13 @@ func (s *Session) Call(ctx context.Context, method string, params Params) (*Repl
 	if err != nil {
 		return nil, err
 	}
-	return s.call(ctx, r, id, params.OnNotification)
+	return s.call(ctx, r, id, params)
 }
 
-func (s *Session) call(ctx context.Context, r request, id int64, heard func(*Message)) (*Reply, error) {
-	ctx, cancel := s.client.replyContext(ctx)
+func (s *Session) call(ctx context.Context, r request, id int64, params Params) (*Reply, error) {
+	ctx, cancel := within(ctx, cmp.Or(params.Wait, s.client.config.ReplyTime))
 	defer cancel()
+	heard := params.OnNotification
 	if s.channel != nil {
 		return s.callOverChannel(ctx, r, id, heard)
 	}
@@ -236,7 +240,7 @@ func (s *Session) await(ctx context.Context, stream *Stream, id int64, heard fun
 		response, err := s.scan(ctx, stream, id, heard)
 		stream.finish()
 		ended := errors.Is(err, io.EOF)
-		resumable := s.Era == Legacy && stream.events.lastID != "" && (ended || errors.Is(err, io.ErrUnexpectedEOF))
+		resumable := s.Era == Legacy && stream.Resumable() && (ended || errors.Is(err, io.ErrUnexpectedEOF))
 		if !resumable {
 			if ended {
 				return nil, nil

@@ -45,6 +45,9 @@ func (s *Stream) Next() (Event, error) {
 	return event, nil
 }
 
+// Resumable reports whether the server has given an event id to resume from.
+func (s *Stream) Resumable() bool { return s.events.lastID != "" }
+
 // Close drops the stream.
 func (s *Stream) Close() { s.cancel() }
 

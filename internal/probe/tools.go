@@ -1,0 +1,122 @@
+package probe
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/endpoint"
+	"github.com/mcpassay/mcpassay/internal/limits"
+	"github.com/mcpassay/mcpassay/internal/mcpclient"
+)
+
+func (p *probe) readTools(ctx context.Context) {
+	if len(p.eras) > 0 {
+		p.reading = new(endpoint.Read(ctx, p.eras[0].Session, p.secrets))
+	}
+}
+
+func (p *probe) countTools() *Tools {
+	if p.reading == nil {
+		return nil
+	}
+	counts := Tools{Complete: p.reading.ToolsRead}
+	for _, tool := range p.reading.Surface.Value.Tools() {
+		counts.Count++
+		switch hints := tool.Annotations; {
+		case hints.ReadOnly == checks.HintTrue && hints.Destructive != checks.HintTrue:
+			counts.ReadOnly++
+		case hints.ReadOnly == checks.HintFalse || hints.Destructive != checks.HintAbsent:
+			counts.Write++
+		default:
+			counts.Unstated++
+		}
+	}
+	return &counts
+}
+
+// toolSafety runs one of the audit's checks on what the endpoint lists.
+func toolSafety(id string) func(*probe, context.Context) Test {
+	return func(p *probe, _ context.Context) Test {
+		if p.reading == nil {
+			return p.noControl()
+		}
+		all := checks.All()
+		checker := all[slices.IndexFunc(all, func(c checks.Checker) bool { return c.Info().ID == id })]
+		result := checker.Check(&checks.Facts{Surface: p.reading.Surface}, time.Now())
+		test := Test{Status: Status(result.Status), Cause: result.Cause, Summary: result.Summary, Findings: result.Findings}
+		warned := slices.ContainsFunc(result.Findings, func(f checks.Finding) bool { return f.Severity != checks.Note })
+		if result.Status == checks.Partial || result.Status == checks.Pass && warned {
+			test.Status = Warn
+		}
+		if test.Status == Fail || test.Status == Warn {
+			test.Sent, test.Received, test.Fix = "a request for each list", p.reading.Counts, checker.Info().Fix
+		}
+		return test
+	}
+}
+
+// callTool is the only place where a tool is called, and only one that the operator named.
+func (p *probe) callTool(ctx context.Context, session *mcpclient.Session, tool Tool, params mcpclient.Params, how string) attempt {
+	params.Name, params.Arguments, params.Wait = tool.Name, json.RawMessage(cmp.Or(tool.Arguments, "{}")), limits.ProbeToolTime
+	for _, listed := range p.reading.Surface.Value.Tools() {
+		if listed.Name == tool.Name && session.Era == mcpclient.Modern {
+			session = session.With(mcpclient.MirrorArguments(listed.InputSchema, params.Arguments))
+		}
+	}
+	a := p.call(ctx, session, "tools/call", params, "of "+tool.Name+" "+how)
+	if a.toolFailed() {
+		a.received = a.brief() + " with a result that is an error"
+	}
+	return a
+}
+
+func (a attempt) toolFailed() bool {
+	return a.served() && string(mcpclient.Member(a.reply.Message.Result(), "isError")) == "true"
+}
+
+func (p *probe) progress(ctx context.Context) Test {
+	if p.ProgressTool.Name == "" {
+		return skip(causeNotAsked, "not asked for").withFix("Give --progress-tool a harmless tool that reports progress. It will be called once.")
+	}
+	if len(p.eras) == 0 {
+		return p.noControl()
+	}
+	var arrivals []time.Duration
+	start := time.Now()
+	a := p.callTool(ctx, p.eras[0].Session, p.ProgressTool, mcpclient.Params{ProgressToken: p.markers.run, OnNotification: func(m *mcpclient.Message) {
+		if m.Method == "notifications/progress" {
+			arrivals = append(arrivals, time.Since(start))
+		}
+	}}, "with a progressToken")
+	return p.judgeProgress(a, arrivals, time.Since(start))
+}
+
+func (p *probe) judgeProgress(a attempt, arrivals []time.Duration, result time.Duration) Test {
+	// Events that a buffer let go together reach us within this time of each other.
+	const together = 100 * time.Millisecond
+	switch {
+	case a.trouble != nil:
+		return *a.trouble
+	case a.code() == mcpclient.CodeHeaderMismatch:
+		return a.fail("a header of the call is lost on the way", fixForwardHeaders).withLevel(Must)
+	case !a.served() || a.toolFailed():
+		return Test{Status: Error, Cause: "tool-failed", Summary: "the tool didn't run to its end", Sent: a.sent, Received: a.received,
+			Fix: "Check the tool's name, and give its arguments with --progress-args."}
+	case len(arrivals) < 2:
+		return a.unjudged(causeInconclusive, "only "+endpoint.Plural(len(arrivals), "progress event")+" came").
+			withFix("Name a tool that reports progress at least twice, on a server that answers with a stream.")
+	case result-arrivals[0] >= together:
+		return pass(fmt.Sprintf("%d events over %s", len(arrivals), seconds(result-arrivals[0])))
+	}
+	a.received = fmt.Sprintf("%d events, all with the result after %s", len(arrivals), seconds(result))
+	if p.ProgressSpaced {
+		return a.fail("progress arrives only with the result", fixBuffering)
+	}
+	return a.warn("progress arrives only with the result", fixBuffering).
+		withNotes("The tool may have sent them together. If it spaces them out, --progress-spaced makes this a failure.")
+}
