@@ -100,10 +100,16 @@ func (v *visit) handshake(ctx context.Context) (checks.Fact[checks.Surface], *ch
 	v.seen.ServerName, v.seen.ServerVersion = v.secrets.Phrase(name), v.secrets.Phrase(version)
 
 	reading := Read(ctx, session, v.secrets)
-	reading.Surface.Value.Sources[0].URL = v.seen.URL
-	v.seen.Detail = "it answered, and listed " + reading.Counts
-	if !reading.ToolsRead {
-		v.seen.Detail = "it answered, but its tools weren't inspected in full"
+	if surface := reading.Surface.Value; surface != nil {
+		surface.Sources[0].URL = v.seen.URL
+	}
+	switch missing := reading.Surface.Missing; {
+	case reading.ToolsRead:
+		v.seen.Detail = "it answered, and listed " + reading.Counts
+	case missing.Outage:
+		v.seen.Detail = "it answered, but not all its tools were inspected"
+	default:
+		v.seen.Detail = "it answered, but its tools need credentials and weren't inspected"
 	}
 	if reading.Plain != nil {
 		v.seen.Outcome, v.seen.Detail = checks.PlainHTTP, reading.Plain.Error()

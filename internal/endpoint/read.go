@@ -9,18 +9,18 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/mcpassay/mcpassay/checks"
 	"github.com/mcpassay/mcpassay/internal/declare"
 	"github.com/mcpassay/mcpassay/internal/limits"
 	"github.com/mcpassay/mcpassay/internal/mcpclient"
+	"github.com/mcpassay/mcpassay/internal/parallel"
 )
 
 // Reading is what an open session put before the model.
 type Reading struct {
-	// Surface always has a value, which is partial when Missing is set too.
+	// Surface is partial when Missing is set too. It has no value when the tools are locked.
 	Surface checks.Fact[checks.Surface]
 	// ToolsRead is true when the list of tools was read to its end.
 	ToolsRead bool
@@ -47,11 +47,7 @@ func Read(ctx context.Context, session *mcpclient.Session, secrets Secrets) Read
 		{List: mcpclient.Resources, kind: checks.KindResource, noun: "resource"},
 		{List: mcpclient.Templates, kind: checks.KindResource, noun: "resource template"},
 	}
-	var group sync.WaitGroup
-	for _, l := range lists {
-		group.Go(func() { l.fetch(ctx, session) })
-	}
-	group.Wait()
+	parallel.Each(len(lists), len(lists), func(i int) { lists[i].fetch(ctx, session) })
 
 	r := reader{secrets: secrets, reading: Reading{ToolsRead: lists[0].err == nil}}
 	var counts []string
@@ -68,7 +64,10 @@ func Read(ctx context.Context, session *mcpclient.Session, secrets Secrets) Read
 	r.checkMasking()
 	r.reading.Counts = strings.Join(counts, ", ")
 	r.surface.Sources = []checks.Evidence{{Text: "the endpoint listed " + r.reading.Counts + " to a client that declares " + mcpclient.Declared}}
-	r.reading.Surface.Value = &r.surface
+	// A clean greeting must not earn a pass for tools that are locked away. A poisoned one still counts.
+	if missing := r.reading.Surface.Missing; missing == nil || missing.Outage || len(objections(r.surface.Declarations)) > 0 {
+		r.reading.Surface.Value = &r.surface
+	}
 	return r.reading
 }
 

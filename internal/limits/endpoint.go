@@ -53,6 +53,8 @@ const (
 
 // Bounds that only the probe has.
 const (
+	// ProbeTime is the default for a whole run, not counting the time that a stream is held idle.
+	ProbeTime = 2 * time.Minute
 	// ProbeReplyTime is how long a deployment may take to answer one request.
 	ProbeReplyTime = 10 * time.Second
 	// ProbeToolTime is how long a tool that the operator named may run.

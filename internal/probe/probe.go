@@ -11,14 +11,13 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/mcpassay/mcpassay/checks"
 	"github.com/mcpassay/mcpassay/internal/buildinfo"
 	"github.com/mcpassay/mcpassay/internal/endpoint"
 	"github.com/mcpassay/mcpassay/internal/limits"
 	"github.com/mcpassay/mcpassay/internal/mcpclient"
 	"github.com/mcpassay/mcpassay/internal/netguard"
+	"github.com/mcpassay/mcpassay/internal/parallel"
 	"github.com/mcpassay/mcpassay/internal/secret"
 )
 
@@ -177,17 +176,11 @@ func (p *probe) runTests(ctx context.Context) []Test {
 		if current == stageLog {
 			p.closeSessions(ctx)
 		}
-		var group errgroup.Group
-		group.SetLimit(limits.ProbeConcurrency)
-		for i, d := range all {
-			if d.stage == current {
-				group.Go(func() error {
-					tests[i] = p.finish(d, d.run(p, ctx))
-					return nil
-				})
+		parallel.Each(len(all), limits.ProbeConcurrency, func(i int) {
+			if d := all[i]; d.stage == current {
+				tests[i] = p.finish(d, d.run(p, ctx))
 			}
-		}
-		_ = group.Wait() // a test's trouble is in its result
+		})
 	}
 	return tests
 }

@@ -97,6 +97,11 @@ func (r *Report) Count(status Status) int {
 	return count
 }
 
+// Partial reports whether a test that applies was skipped for want of a control or a token.
+func (r *Report) Partial() bool {
+	return slices.ContainsFunc(r.Tests, func(t Test) bool { return t.Cause == causeNoControl || t.Cause == causeNoToken })
+}
+
 var untestable = []string{
 	"The caller's token is never passed on to another service.",
 	"Each user reaches only their own data, in every tool.",

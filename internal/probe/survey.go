@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/mcpassay/mcpassay/internal/endpoint"
+	"github.com/mcpassay/mcpassay/internal/limits"
 	"github.com/mcpassay/mcpassay/internal/mcpclient"
+	"github.com/mcpassay/mcpassay/internal/parallel"
 )
 
 // survey is what works, found before any test runs. It supplies their controls.
@@ -109,15 +110,11 @@ func (p *probe) findEras(ctx context.Context) {
 func (p *probe) findLegacy(ctx context.Context) {
 	sessions := make([]*mcpclient.Session, len(mcpclient.LegacyRevisions))
 	p.legacy = make([]attempt, len(sessions))
-	var group sync.WaitGroup
-	for i, revision := range mcpclient.LegacyRevisions {
-		group.Go(func() {
-			var err error
-			sessions[i], err = p.client.Initialize(ctx, revision)
-			p.legacy[i] = p.opened(ctx, "initialize ("+revision+")", sessions[i], err)
-		})
-	}
-	group.Wait()
+	parallel.Each(len(sessions), limits.ProbeConcurrency, func(i int) {
+		revision := mcpclient.LegacyRevisions[i]
+		session, err := p.client.Initialize(ctx, revision)
+		sessions[i], p.legacy[i] = session, p.opened(ctx, "initialize ("+revision+")", session, err)
+	})
 	for i, session := range sessions {
 		switch {
 		case session == nil:

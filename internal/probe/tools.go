@@ -20,12 +20,21 @@ func (p *probe) readTools(ctx context.Context) {
 	}
 }
 
+// tools returns the tools that were listed, and whether any list could be had.
+func (p *probe) tools() ([]checks.Declaration, bool) {
+	if p.reading == nil || p.reading.Surface.Value == nil {
+		return nil, false
+	}
+	return p.reading.Surface.Value.Tools(), true
+}
+
 func (p *probe) countTools() *Tools {
-	if p.reading == nil {
+	tools, listed := p.tools()
+	if !listed {
 		return nil
 	}
 	counts := Tools{Complete: p.reading.ToolsRead}
-	for _, tool := range p.reading.Surface.Value.Tools() {
+	for _, tool := range tools {
 		counts.Count++
 		switch hints := tool.Annotations; {
 		case hints.ReadOnly == checks.HintTrue && hints.Destructive != checks.HintTrue:
@@ -63,7 +72,8 @@ func toolSafety(id string) func(*probe, context.Context) Test {
 // callTool is the only place where a tool is called, and only one that the operator named.
 func (p *probe) callTool(ctx context.Context, session *mcpclient.Session, tool Tool, params mcpclient.Params, how string) attempt {
 	params.Name, params.Arguments, params.Wait = tool.Name, json.RawMessage(cmp.Or(tool.Arguments, "{}")), limits.ProbeToolTime
-	for _, listed := range p.reading.Surface.Value.Tools() {
+	tools, _ := p.tools()
+	for _, listed := range tools {
 		if listed.Name == tool.Name && session.Era == mcpclient.Modern {
 			session = session.With(mcpclient.MirrorArguments(listed.InputSchema, params.Arguments))
 		}
