@@ -92,10 +92,11 @@ func (p *parser) bridged(launch Launch, args []string) Launch {
 	var bare []string
 	headers := http.Header{}
 	for len(args) > 0 {
-		if (args[0] == "-H" || args[0] == "--headers") && len(args) >= 3 {
+		switch {
+		case (args[0] == "-H" || args[0] == "--headers") && len(args) >= 3:
 			headers.Add(args[1], p.fill(args[2]))
 			args = args[3:]
-		} else if strings.HasPrefix(args[0], "-") {
+		case strings.HasPrefix(args[0], "-"):
 			// One flag at a time, since flags and bare arguments are mixed.
 			window := args[:1]
 			if len(args) > 1 && !strings.HasPrefix(args[1], "-") {
@@ -103,7 +104,7 @@ func (p *parser) bridged(launch Launch, args []string) Launch {
 			}
 			read, rest := readFlags(window, bridges[i].valued+" "+bridges[i].urlFlags)
 			flags, args = append(flags, read...), args[len(window)-len(rest):]
-		} else {
+		default:
 			bare, args = append(bare, args[0]), args[1:]
 		}
 	}
