@@ -33,7 +33,7 @@ const (
 // Path can hold a secret.
 type Launch struct {
 	Kind Kind
-	// Package is set for Kind Package.
+	// Package is set for Kind Package. For GitHub it has no name, and its version is the ref.
 	Package Spec
 	// URL is the endpoint as written, less any part that holds a placeholder.
 	URL     string

@@ -136,7 +136,7 @@ func (p *parser) npmSpec(spec string, flags flagList) Launch {
 		if npmName().MatchString(name) && strings.Contains(version, "://") {
 			spec = version
 		}
-		return elsewhere(spec)
+		return elsewhere(checks.NPM, spec)
 	}
 	scope, _, _ := strings.Cut(name, "/")
 	registry := cmp.Or(flags.get("--"+scope+":registry"), p.getenv("npm_config_"+scope+":registry"), flags.get("--registry"),

@@ -103,16 +103,16 @@ func pypiSpec(spec string) Launch {
 	spec, _, _ = strings.Cut(spec, ";")
 	match := requirement().FindStringSubmatch(strings.TrimSpace(spec))
 	if match == nil || IsArchive(spec) || hasSuffix(spec, ".py") {
-		return elsewhere(spec)
+		return elsewhere(checks.PyPI, spec)
 	}
 	version := strings.TrimPrefix(strings.ReplaceAll(match[2], " ", ""), "@")
 	switch {
 	case strings.Contains(version, "://"):
-		return elsewhere(version)
+		return elsewhere(checks.PyPI, version)
 	case HasPlaceholder(version):
 		version = ""
 	case !pypiRange().MatchString(version):
-		return elsewhere(spec)
+		return elsewhere(checks.PyPI, spec)
 	}
 	if bare := strings.TrimLeft(version, "="); pypiExact().MatchString(bare) {
 		version = bare

@@ -15,6 +15,7 @@ var (
 	githubSpec = lazy(`^(?i:github:|git@github\.com:|(?:git\+)?(?:https?|ssh|git)://(?:[^/]*@)?(?:www\.)?github\.com[/:])` +
 		`([\w-]+/[\w.-]+?)(?:\.git)?/?(?:@([^#]+))?(?:#(.*))?$`)
 	gitName   = lazy(`^[\w./+-]*$`)
+	commitID  = lazy(`^[0-9a-f]{40}$`)
 	imageName = lazy(`^\w[\w.:/-]*(?:@sha256:[0-9a-f]+)?$`)
 )
 
@@ -22,9 +23,11 @@ var (
 func IsArchive(word string) bool { return hasSuffix(word, ".tgz", ".tar.gz", ".whl", ".zip") }
 
 // elsewhere reads a spec that names no package of a registry.
-func elsewhere(spec string) Launch {
+func elsewhere(ecosystem checks.Ecosystem, spec string) Launch {
 	if match := githubSpec().FindStringSubmatch(spec); match != nil {
-		return gitHub(match[1], match[2], match[3])
+		launch := gitHub(match[1], match[2], match[3])
+		launch.Package.Ecosystem = ecosystem
+		return launch
 	}
 	path := strings.TrimPrefix(strings.TrimPrefix(spec, "file:"), "//")
 	switch {
@@ -51,6 +54,7 @@ func gitHub(repository, ref, fragment string) Launch {
 		return none("its GitHub spec doesn't name one branch, tag or commit")
 	}
 	launch := Launch{Kind: GitHub, Repository: "https://github.com/" + repository}
+	launch.Package.Version, launch.Package.Exact = ref, commitID().MatchString(ref)
 	if ref != "" || dir != "" {
 		launch.Repository += strings.TrimSuffix("/tree/"+cmp.Or(ref, "HEAD")+"/"+strings.Trim(dir, "/"), "/")
 	}

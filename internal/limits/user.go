@@ -1,5 +1,7 @@
 package limits
 
+import "time"
+
 // Bounds on the user's own files, and on what is stored for the user.
 const (
 	// UserFileBytes is the size of a client config or a waiver file. Claude
@@ -15,6 +17,9 @@ const (
 	LauncherWrappers = 16
 	// HistoryResults is how many results are kept for each server.
 	HistoryResults = 10
+	// RecheckAge is how old a result is when it is due again: a week, less an
+	// hour so that a weekly schedule doesn't miss it by seconds.
+	RecheckAge = 7*24*time.Hour - time.Hour
 	// HistoryRecordBytes is the size of one stored result.
 	HistoryRecordBytes = 64 << 20
 	// DiffCells bounds the work of one word diff, as the product of the two
