@@ -1,6 +1,122 @@
 package cmd
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
 
-// recheckCommand is already listed in root.go, so writing it needs no edit there.
-func (a *app) recheckCommand() *cobra.Command { return &cobra.Command{Use: "recheck", Hidden: true} }
+	"github.com/spf13/cobra"
+
+	"github.com/mcpassay/mcpassay/internal/audit"
+	"github.com/mcpassay/mcpassay/internal/history"
+	"github.com/mcpassay/mcpassay/internal/limits"
+	"github.com/mcpassay/mcpassay/internal/parallel"
+	"github.com/mcpassay/mcpassay/internal/term"
+	"github.com/mcpassay/mcpassay/scoring"
+)
+
+type recheckFlags struct {
+	reportFlags
+	all bool
+}
+
+func (a *app) recheckCommand() *cobra.Command {
+	var flags recheckFlags
+	command := &cobra.Command{
+		Use:   "recheck",
+		Short: "Audit again the remembered servers that are due",
+		Long: `Audits again each server in the history that is due: a week has passed, its
+package or README has changed, or its last result was inconclusive. Finding that
+out downloads no archive. Under cron it prints nothing when nothing is due.
+
+The exit status is that of the audits. It is 3 when an outage hides whether a
+server is due.`,
+		Example: `  mcpassay recheck --fail-on serious
+  mcpassay recheck --json | jq -c 'select(.changes | length > 0)'`,
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return errors.New("recheck takes no target: to audit one now, run mcpassay TARGET --refresh")
+			}
+			return a.recheck(command.Context(), &flags)
+		},
+	}
+	a.registerReportFlags(command, &flags.reportFlags, failOnVerdict)
+	command.Flags().BoolVar(&flags.all, "all", false, "audit every remembered server, due or not")
+	return command
+}
+
+func (a *app) recheck(ctx context.Context, flags *recheckFlags) error {
+	// A release of a minute ago is what this is for, so no cached reply is taken on trust.
+	flags.refresh = flags.refresh || !flags.offline
+	s, err := a.newSession(&flags.reportFlags, true)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	store, err := history.Open()
+	if err != nil {
+		return err
+	}
+	servers, skipped, err := store.Servers()
+	if err != nil {
+		return err
+	}
+	a.warnSkipped(skipped)
+
+	jobs := s.dueJobs(ctx, servers, flags.all)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case len(servers) == 0:
+		a.warn(nothingRemembered)
+	case flags.verbose || term.IsTerminal(a.stderr):
+		a.warn(fmt.Sprintf("due: %d of the %d remembered", len(jobs), len(servers)))
+	}
+	if format, _ := flags.chosen(); len(jobs) == 0 && format == "table" {
+		return s.status
+	}
+	if err := s.each(ctx, slices.Values(jobs), len(jobs), "Auditing", s.write); err != nil {
+		return err
+	}
+	s.waivers.SpareUnaudited()
+	return s.finish()
+}
+
+// dueJobs returns the audits to repeat, and says on stderr which can't be.
+func (s *session) dueJobs(ctx context.Context, servers []history.Summary, all bool) []audit.Job {
+	due, troubles := make([]bool, len(servers)), make([]error, len(servers))
+	parallel.Each(len(servers), limits.Targets, func(i int) {
+		last := servers[i]
+		if due[i] = all || last.Verdict == scoring.Inconclusive || s.now().Sub(last.CheckedAt) >= limits.RecheckAge; !due[i] {
+			due[i], troubles[i] = s.auditor.Changed(ctx, last.Server)
+		}
+	})
+	var jobs []audit.Job
+	for i, last := range servers {
+		switch server := last.Server; {
+		case ctx.Err() != nil:
+		case troubles[i] != nil:
+			s.warn(fmt.Sprintf("can't tell whether %s has changed: %v", server.Target, troubles[i]))
+			if s.failOn != failOnNever {
+				s.status = s.status.worse(exitInconclusive)
+			}
+		case !due[i]:
+		case server.Credentials:
+			s.warn(server.Target + " is due, but its credentials or query aren't stored: audit it with them, or through mcpassay installed")
+		case isGone(server.Target):
+			s.warn(server.Target + " is gone: drop it with mcpassay history --forget")
+		default:
+			jobs = append(jobs, audit.Replay(server))
+		}
+	}
+	return jobs
+}
+
+func isGone(path string) bool {
+	_, err := os.Lstat(path)
+	return filepath.IsAbs(path) && errors.Is(err, fs.ErrNotExist)
+}

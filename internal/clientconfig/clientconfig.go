@@ -29,6 +29,14 @@ type Entry struct {
 	workDir string
 }
 
+// Place tells the entry from others of its name.
+func (e Entry) Place() string {
+	if e.Project == "" {
+		return e.Config
+	}
+	return e.Config + ", for " + e.Project
+}
+
 // Read returns the servers in a config, disabled ones too. With an error it
 // returns those that could still be read.
 func Read(path string) ([]Entry, error) {

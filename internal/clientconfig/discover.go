@@ -19,11 +19,14 @@ type System struct {
 	Getenv func(string) string
 }
 
-// ThisSystem describes the computer that mcpassay runs on.
-func ThisSystem() System {
-	home, _ := os.UserHomeDir()
+// NewSystem describes the computer that mcpassay runs on.
+func NewSystem(getenv func(string) string) System {
+	home := getenv("HOME")
+	if runtime.GOOS == "windows" {
+		home = getenv("USERPROFILE")
+	}
 	workDir, _ := os.Getwd()
-	return System{OS: runtime.GOOS, Home: home, WorkDir: workDir, Root: "/", Getenv: os.Getenv}
+	return System{OS: runtime.GOOS, Home: home, WorkDir: workDir, Root: "/", Getenv: getenv}
 }
 
 var (

@@ -219,7 +219,7 @@ func (s *Store) Results(key string) ([]*report.Report, Skipped) {
 	var skipped Skipped
 	for _, path := range records(s.folder(key)) {
 		result := new(report.Report)
-		if _, err := readRecord(path, result); err != nil {
+		if _, err := readRecord(path, result); err != nil || result.Verdict == nil {
 			skipped.count(err)
 		} else if len(results) < limits.HistoryResults {
 			results = append(results, result)

@@ -30,7 +30,8 @@ type waiver struct {
 	rule, tool, advisory, reason string
 	// expires is the last day on which it holds, in UTC, or zero.
 	expires time.Time
-	used    atomic.Bool
+	// audited is true once its server has been seen, and used once it has covered a finding.
+	audited, used atomic.Bool
 }
 
 // Load reads a waiver file in JSON, with comments if need be, or in YAML or TOML.
@@ -148,6 +149,7 @@ func (s *Set) Apply(r *report.Report) {
 		if w.expired(r.CheckedAt) || !w.server.covers(audited) {
 			continue
 		}
+		w.audited.Store(true)
 		for _, check := range r.Checks {
 			for i := range check.Findings {
 				if finding := &check.Findings[i]; w.covers(finding) {
@@ -155,6 +157,19 @@ func (s *Set) Apply(r *report.Report) {
 					w.used.Store(true)
 				}
 			}
+		}
+	}
+}
+
+// SpareUnaudited keeps Warnings from calling a waiver unused when its server
+// wasn't audited, for a run that leaves servers out by design.
+func (s *Set) SpareUnaudited() {
+	if s == nil {
+		return
+	}
+	for _, w := range s.waivers {
+		if !w.audited.Load() {
+			w.used.Store(true)
 		}
 	}
 }

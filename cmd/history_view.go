@@ -1,0 +1,101 @@
+package cmd
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/mcpassay/mcpassay/internal/history"
+	"github.com/mcpassay/mcpassay/internal/safetext"
+	"github.com/mcpassay/mcpassay/internal/term"
+	"github.com/mcpassay/mcpassay/report"
+	"github.com/mcpassay/mcpassay/scoring"
+)
+
+// textPage is output for people, written out when it is whole.
+type textPage struct {
+	bytes.Buffer
+	term.Palette
+}
+
+func (p *textPage) say(lead, text string, paint func(string) string) {
+	term.Hang(p, lead, safetext.Line(text), paint)
+}
+
+func (p *textPage) change(indent string, change report.Change, withDiff bool) {
+	p.say(indent+"- ", change.Message, nil)
+	if withDiff && change.Diff != "" {
+		for line := range strings.SplitSeq(change.Diff, "\n") {
+			p.say(indent+"  | ", line, nil)
+		}
+	}
+}
+
+func (p *textPage) resultHeading(last string) {
+	p.WriteString(p.Faint("CHECKED (UTC)     VERDICT       SCORE  "+last) + "\n")
+}
+
+func (p *textPage) result(checked time.Time, verdict scoring.Verdict, score *int, text string) {
+	paint, points := p.Warn, "-"
+	switch verdict {
+	case scoring.Verified:
+		paint = p.Good
+	case scoring.NotVerified:
+		paint = p.Bad
+	}
+	if score != nil {
+		points = strconv.Itoa(*score)
+	}
+	label := term.Pad(safetext.Line(verdictWords(verdict)), len("not verified"))
+	p.say(fmt.Sprintf("%s  %s  %5s  ", checked.UTC().Format("2006-01-02 15:04"), paint(label), points), text, nil)
+}
+
+func verdictWords(verdict scoring.Verdict) string {
+	return strings.ReplaceAll(string(verdict), "-", " ")
+}
+
+func writeTimeline(out io.Writer, keys []string, results []*report.Report, verbose bool) error {
+	const most = 5
+	p := &textPage{Palette: term.NewPalette(out)}
+	p.say("", strings.Join(keys, ", "), p.Strong)
+	p.resultHeading("VERSION")
+	withheld := false
+	for _, r := range results {
+		commit := r.Subject.Commit[:min(len(r.Subject.Commit), len("abcdef0"))]
+		p.result(r.CheckedAt, *r.Verdict, r.Score, cmp.Or(versionOf(r.Subject), commit, "-"))
+		for _, check := range r.Checks {
+			if slices.ContainsFunc(check.Findings, isSerious) {
+				p.say("  "+p.Bad("!")+" ", check.ID+": "+check.Summary, nil)
+			}
+		}
+		for i, change := range r.Changes {
+			if i == most && !verbose {
+				p.say("  ", fmt.Sprintf("and %d more", len(r.Changes)-most), p.Faint)
+				withheld = true
+				break
+			}
+			p.change("  ", change, verbose)
+			withheld = withheld || change.Diff != "" && !verbose
+		}
+	}
+	if withheld {
+		p.WriteString("\nFor every change with its word diff, add --verbose.\n")
+	}
+	_, err := p.WriteTo(out)
+	return err
+}
+
+func writeRemembered(out io.Writer, servers []history.Summary) error {
+	p := &textPage{Palette: term.NewPalette(out)}
+	p.resultHeading("SERVER")
+	for _, latest := range servers {
+		p.result(latest.CheckedAt, latest.Verdict, latest.Score, latest.Server.Target)
+	}
+	_, err := p.WriteTo(out)
+	return err
+}

@@ -1,0 +1,158 @@
+package cmd
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/package-url/packageurl-go"
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/audit"
+	"github.com/mcpassay/mcpassay/internal/clientconfig"
+	"github.com/mcpassay/mcpassay/internal/launcher"
+	"github.com/mcpassay/mcpassay/internal/secret"
+	"github.com/mcpassay/mcpassay/internal/target"
+	"github.com/mcpassay/mcpassay/report"
+)
+
+// An installedUse is one thing that a config entry would install or contact.
+type installedUse struct {
+	entry clientconfig.Entry
+	name  string
+	job   audit.Job
+	// spec is the package or GitHub spec asked for. It is zero for anything else.
+	spec launcher.Spec
+	// withheld is true when the entry has credentials that aren't sent.
+	withheld bool
+}
+
+// usesOf returns the entry's server, and then its bridge if it has one.
+func usesOf(entry clientconfig.Entry, system clientconfig.System, useCredentials bool) []installedUse {
+	launch := entry.Launch
+	use := installedUse{entry: entry, name: entry.Name, spec: launch.Package}
+	switch launch.Kind {
+	case launcher.Package:
+		use.job = packageJob(launch.Package)
+	case launcher.GitHub:
+		use.job = audit.NewJob(launch.Repository)
+	case launcher.Local:
+		if path, err := system.LocalTarget(entry); err != nil {
+			use.job = noTarget("", err.Error())
+		} else {
+			use.job = audit.NewJob(path)
+		}
+	case launcher.Endpoint:
+		use.job, use.withheld = endpointJob(launch, useCredentials)
+	default:
+		use.job = noTarget(launch.Image, launch.Reason)
+	}
+	if launch.Bridge == nil {
+		return []installedUse{use}
+	}
+	return []installedUse{use, {entry: entry, name: entry.Name + " (bridge)", job: packageJob(*launch.Bridge), spec: *launch.Bridge}}
+}
+
+func noTarget(text, reason string) audit.Job {
+	return audit.Job{Request: target.Request{Target: target.Target{Text: text}}, Err: target.Errorf(codeNoTarget, "%s", reason)}
+}
+
+func packageJob(spec launcher.Spec) audit.Job {
+	if clientconfig.IsPrivate(spec) {
+		return noTarget(spec.Target(), privateReason(spec))
+	}
+	if spec.Version == "latest" {
+		spec.Version = ""
+	}
+	return audit.NewJob(spec.Target())
+}
+
+func privateReason(spec launcher.Spec) string {
+	return fmt.Sprintf("it installs from %s, and the public package of that name may be another's: set %s to audit it there",
+		spec.Registry, clientconfig.RegistryVariable(spec))
+}
+
+// endpointJob leaves out the headers, the userinfo and the keys in the query,
+// unless they are asked for. A key in the path is the address, and stays.
+func endpointJob(launch launcher.Launch, useCredentials bool) (job audit.Job, withheld bool) {
+	job.Target = target.Target{Kind: target.Endpoint, Text: secret.CleanURL(launch.URL), URL: launch.URL}
+	address, err := url.Parse(launch.URL)
+	if err != nil {
+		return noTarget(job.Text, "its URL isn't valid"), false
+	}
+	if useCredentials {
+		job.Header = maps.Clone(launch.Headers)
+		maps.DeleteFunc(job.Header, func(name string, values []string) bool {
+			return !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(strings.Join(values, ""))
+		})
+		return job, false
+	}
+	query := slices.DeleteFunc(strings.Split(address.RawQuery, "&"), func(pair string) bool { return len(secret.InURL("?"+pair)) > 0 })
+	if harmless := strings.Join(query, "&"); harmless != address.RawQuery || address.User != nil {
+		address.User, address.RawQuery = nil, harmless
+		job.URL = address.String()
+	}
+	return job, job.URL != launch.URL || len(launch.Headers) > 0
+}
+
+// id is the same for uses that one audit can answer for. It holds secrets, and is never shown.
+func (u installedUse) id() string {
+	return fmt.Sprintf("%q %q %q", u.job.Text, u.job.URL, u.job.Header)
+}
+
+// row is a copy of the server's report, with what is particular to this entry.
+func (u installedUse) row(shared *report.Report) *report.Report {
+	r := *shared
+	r.Name, r.Config = u.name, u.entry.Config
+	if r.Error != nil {
+		problem := *r.Error
+		if r.Error = &problem; u.job.IsLocal() && problem.Code != audit.CodeInternal {
+			problem.Code = codeNoTarget
+		}
+		if u.entry.Project != "" {
+			problem.Message += " (for the project " + u.entry.Project + ")"
+		}
+		return &r
+	}
+	r.Pin, r.Notices = u.pin(r.Subject), slices.Clone(r.Notices)
+	notice := func(applies bool, id, message string) {
+		if applies {
+			r.Notices = append(r.Notices, report.Notice{ID: id, Message: message})
+		}
+	}
+	notice(u.entry.Project != "", "project", "For the project "+u.entry.Project+".")
+	notice(u.entry.Disabled, "disabled", "It is switched off in this config.")
+	notice(u.withheld && r.Tools.Source == "none", "credentials-withheld", "Its credentials weren't sent. To send them, add --use-credentials.")
+	return &r
+}
+
+// pin spells what was audited as the entry's launcher takes it.
+func (u installedUse) pin(subject report.Subject) string {
+	isNPM, version := u.spec.Ecosystem == checks.NPM, versionOf(subject)
+	fromGitHub := u.job.Kind == target.Repository && subject.Commit != ""
+	switch {
+	case u.spec.Exact:
+		return ""
+	case fromGitHub && isNPM:
+		return "github:" + u.job.Repo.FullName() + "#" + subject.Commit
+	case fromGitHub:
+		return strings.TrimSuffix("git+"+u.job.Repo.URL()+"@"+subject.Commit+"#subdirectory="+u.job.Repo.Directory(), "#subdirectory=")
+	case u.job.Kind != target.Package || version == "":
+		return ""
+	case isNPM:
+		return u.spec.Name + "@" + version
+	}
+	return u.spec.Name + "==" + version
+}
+
+// versionOf is the version of the package that was audited, or "".
+func versionOf(subject report.Subject) string {
+	if subject.Package == nil {
+		return ""
+	}
+	purl, _ := packageurl.FromString(*subject.Package)
+	return purl.Version
+}
