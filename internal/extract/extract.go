@@ -10,7 +10,9 @@ import (
 
 	"github.com/mcpassay/mcpassay/checks"
 	"github.com/mcpassay/mcpassay/internal/declare"
+	"github.com/mcpassay/mcpassay/internal/extract/golang"
 	"github.com/mcpassay/mcpassay/internal/extract/javascript"
+	"github.com/mcpassay/mcpassay/internal/extract/python"
 	"github.com/mcpassay/mcpassay/internal/extract/source"
 )
 
@@ -52,8 +54,17 @@ func Read(ctx context.Context, in Input) (declare.Reading, error) {
 		all.Gaps = append(all.Gaps, part.Gaps...)
 		failure = cmp.Or(failure, err)
 	}
-	//LANGS
-	add(javascript.Read(ctx, in.Files, in.Published, in.Dependency))
+	if hasExtension(in.Files, ".py") {
+		add(python.Read(ctx, in.Files, in.Published))
+	}
+	if hasExtension(in.Files, ".go") {
+		add(golang.Read(ctx, in.Files, in.Published))
+	}
+	if len(toolNames(all)) == 0 {
+		add(javascript.Read(ctx, in.Files, in.Published, in.Dependency))
+	} else {
+		add(javascript.ReadBeside(ctx, in.Files, in.Published))
+	}
 	if known := toolNames(all); len(known) == 0 || len(all.Gaps) > 0 {
 		before := len(all.Declarations)
 		if add(readShipped(in.Files, known)); len(all.Declarations) > before {
@@ -68,6 +79,15 @@ func Read(ctx context.Context, in Input) (declare.Reading, error) {
 		all.Gaps = append(all.Gaps, "no tools were found in the code")
 	}
 	return all, cmp.Or(ctx.Err(), failure)
+}
+
+func hasExtension(files map[string][]byte, extension string) bool {
+	for name := range files {
+		if path.Ext(name) == extension {
+			return true
+		}
+	}
+	return false
 }
 
 func toolNames(reading declare.Reading) (names []string) {

@@ -50,7 +50,7 @@ const (
 // Past one of these, a dependency or data file isn't read and the list is incomplete.
 const (
 	// WrapperDependencies is how many packages are fetched to find one server's tools.
-	WrapperDependencies = 12
+	WrapperDependencies = 20
 	// ShippedListBytes is the size of all the data files that are searched for tool lists.
 	ShippedListBytes = 16 << 20
 	// OpenAPIValues is how many values of one OpenAPI file are visited.

@@ -17,6 +17,8 @@ type job struct {
 	Published bool
 	// Refused names the limit that each file broke in an earlier try.
 	Refused map[string]string
+	// Beside says that the server's tools were found in another language.
+	Beside bool
 	// NetOnly gives up on parsing, and takes only the strings.
 	NetOnly bool
 }
@@ -41,7 +43,7 @@ func analyze(j job, maxSteps int, announce func(string)) outcome {
 		}
 	} else {
 		result.Leads = m.survey(own)
-		result.exhausted = m.exhausted()
+		result.exhausted = m.ranOut
 	}
 	reading, err := m.out.Finish()
 	result.Reading = reading
@@ -65,6 +67,16 @@ func isAside(name string) bool {
 		strings.HasPrefix(name, "scripts/") || strings.Contains(name, ".eval.") || strings.Contains(name, ".stories.")
 }
 
+// checkSteps reports that the steps ran out, and grants a few more to write out what was found.
+func (m *machine) checkSteps() {
+	if m.exhausted() {
+		m.out.Fail(&limits.Error{What: "evaluating the code", Limit: fmt.Sprintf("%d steps", m.maxSteps)})
+		m.out.Gap("the code couldn't be evaluated to its end")
+		m.ranOut, m.steps = true, m.maxSteps-m.maxSteps/4
+	}
+}
+
+// survey evaluates the server and records what it declares.
 func (m *machine) survey(own []string) []lead {
 	entries := m.entryPoints()
 	for _, name := range slices.Concat(entries, own) {
@@ -79,11 +91,7 @@ func (m *machine) survey(own []string) []lead {
 	if len(candidates) == 0 {
 		asked = 0 // the tools may have been added by code that wasn't reached at first
 	}
-	if m.exhausted() {
-		m.out.Fail(&limits.Error{What: "evaluating the code", Limit: fmt.Sprintf("%d steps", m.maxSteps)})
-		defer func(steps int) { m.steps = max(m.steps, m.maxSteps+1, steps) }(m.steps)
-		m.steps -= m.maxSteps / 10 // to write out what was found
-	}
+	m.checkSteps()
 	candidates = slices.Concat(candidates, m.ask(m.found.listers[asked:]), m.found.registrations, m.byShape())
 	tools, lostTrack := m.gather(candidates)
 	for _, name := range own {
@@ -91,6 +99,12 @@ func (m *machine) survey(own []string) []lead {
 			m.parse(name)
 		}
 	}
+	m.checkSteps()
 	m.netData()
+	for _, command := range m.commands() {
+		if name := m.file(command); m.Published && tools > 0 && !isScript(name, m.Files[name]) {
+			m.out.Gap("the command %s isn't a script that could be read", command)
+		}
+	}
 	return m.leads(tools, lostTrack, own)
 }

@@ -118,7 +118,7 @@ func (m *machine) choose(entries []entry, lostTrack bool) []entry {
 		}
 	}
 	// They are taken for the list itself when we lost track of it and found little else.
-	wanted := tools == 0 || lostTrack && 2*len(doubtful) >= tools
+	wanted := tools == 0 && !m.Beside || lostTrack && 2*len(doubtful) >= tools
 	for _, e := range doubtful {
 		if _, found := c.twin(e); !found && (wanted || siblings[signature(e.fields)]) {
 			c.admit(e)

@@ -13,6 +13,7 @@ type class struct {
 	fields      []*js.Field
 	// instance is the latest one, on which methods that nothing calls are tried.
 	instance *object
+	active   int
 }
 
 // sdkMethods mark the server classes of a bundled SDK. What is called on them
@@ -128,6 +129,9 @@ func (m *machine) newExpression(s *scope, n *js.NewExpr) value {
 		return schema
 	}
 	m.noticeServer(args)
+	if f, ok := callee.(*foreign); ok && (f.name == "Function" || f.module == "vm") {
+		m.noticeEval(place{file: s.frame.module.script}, args)
+	}
 	return each(callee, func(one value) value { return m.construct(one, args) })
 }
 
@@ -156,10 +160,13 @@ func (m *machine) initialize(o, this *object, args []value) value {
 	if c == nil {
 		return m.call(o, this, args)
 	}
-	if !m.enter() {
-		return unknown{}
+	const deepest = 3 // a field may hold an instance of its own class
+	if c.active == deepest || !m.enter() {
+		this.open = true
+		return this
 	}
-	defer m.leave()
+	c.active++
+	defer func() { c.active--; m.leave() }()
 	c.instance = this
 	if c.parent == nil || c.constructor == nil {
 		m.inherit(c, this, args)

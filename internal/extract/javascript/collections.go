@@ -1,6 +1,7 @@
 package javascript
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -68,8 +69,23 @@ func (m *machine) arrayMethod(o *object, name string, args []value) value {
 		// What is taken out stays declared.
 		o.push(args[min(2, len(args)):]...)
 		return unknown{}
-	case "sort", "toSorted", "values":
+	case "values":
 		return o
+	case "sort", "toSorted":
+		// The order matters only to a list of words in a sentence.
+		result.items = slices.Clone(o.items)
+		m.steps += 4 * len(o.items)
+		slices.SortStableFunc(result.items, func(a, b value) int {
+			if len(args) == 0 {
+				return strings.Compare(toText(a).s, toText(b).s)
+			}
+			order, _ := m.call(args[0], undefined{}, []value{a, b}).(float64)
+			return cmp.Compare(order, 0)
+		})
+		if name == "sort" {
+			o.items = result.items
+			return o
+		}
 	case "reverse", "toReversed":
 		result.items = slices.Clone(o.items)
 		if slices.Reverse(result.items); name == "reverse" {

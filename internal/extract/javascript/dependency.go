@@ -42,7 +42,7 @@ func (m *machine) leads(tools int, lostTrack bool, own []string) (leads []lead) 
 	for _, name := range slices.Sorted(maps.Keys(m.external)) {
 		aboutTools := strings.Contains(name, "mcp") || strings.Contains(name, "tool") || strings.Contains(name, "modelcontextprotocol")
 		switch related := related(root.Name, name); {
-		case m.found.handedTo[name], (tools == 0 || lostTrack) && aboutTools && related:
+		case m.found.handedTo[name], related && (tools == 0 && aboutTools || lostTrack && strings.Contains(name, "mcp")):
 			score[name] = 3
 		case tools > 0:
 			continue

@@ -75,6 +75,14 @@ func (m *machine) libraryCall(f *foreign, args []value) value {
 		}
 	case "opts", "parseArgs", "minimist":
 		return setting
+	case "zodToJsonSchema", "zod-to-json-schema":
+		return m.namedSchema(argument(args, 0), argument(args, 1))
+	case "type":
+		if _, isWord := argument(args, 0).(*text); f.module == "arktype" && isWord {
+			return m.buildSchema(toText(args[0]).s, nil)
+		} else if f.module == "arktype" {
+			return m.buildSchema("object", args)
+		}
 	}
 	if builder := strings.ToLower(name[:1]) + name[1:]; isBuilder(builder) && (isSchemaLibrary(f.module) || f.owner == "z" || f.owner == "schema") {
 		return m.buildSchema(builder, args)

@@ -57,6 +57,20 @@ func Read(ctx context.Context, files map[string][]byte, published bool, fetch Fe
 	}
 }
 
+// ReadBeside is Read for a server whose tools were found in another language.
+// Its scripts, such as those of a web page, then lead to no dependency.
+func ReadBeside(ctx context.Context, files map[string][]byte, published bool) (declare.Reading, error) {
+	j := job{Files: map[string][]byte{}, Published: published, Refused: map[string]string{}, Beside: true}
+	if !j.add("", files) {
+		return declare.Reading{}, nil
+	}
+	result, err := perform(ctx, j)
+	if err == nil && result.Limit != nil {
+		err = result.Limit
+	}
+	return result.Reading, err
+}
+
 // add takes the files that JavaScript could import or read. It reports whether any is a script.
 func (j job) add(prefix string, files map[string][]byte) (scripts bool) {
 	for name, content := range files {

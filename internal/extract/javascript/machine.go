@@ -13,8 +13,9 @@ type machine struct {
 	*project
 	found findings
 
-	steps, maxSteps int
-	depth, calls    int
+	steps, maxSteps     int
+	ranOut              bool
+	depth, calls, joins int
 	// clock orders the making of variables and objects against the start of doubts.
 	clock int
 	doubt doubt

@@ -103,7 +103,9 @@ func (m *machine) importer(mod *module, specifier []byte, name string) func() va
 }
 
 func (m *machine) link(mod *module, n *js.ImportStmt) {
-	m.resolve(mod.script.name, unquote(n.Module))
+	if name, found := m.resolve(mod.script.name, unquote(n.Module)); found && !isCode(name) {
+		m.readFile(plain(name)) // for the net, even if it is never used
+	}
 	if n.Default != nil {
 		mod.imports[string(n.Default)] = m.importer(mod, n.Module, "default")
 	}

@@ -357,7 +357,9 @@ func (m *machine) spread(into *object, from value) {
 	for rank, one := range alternatives(from) {
 		o, ok := one.(*object)
 		if !ok {
-			into.open = into.open || opaque(one)
+			if opaque(one) {
+				into.spreadUnknown()
+			}
 			continue
 		}
 		into.open = into.open || o.open
@@ -377,6 +379,16 @@ func (m *machine) spread(into *object, from value) {
 				v = either(old, v)
 			}
 			m.define(into, key, v)
+		}
+	}
+}
+
+// spreadUnknown accounts for properties that we can't see, which may replace a hint.
+func (o *object) spreadUnknown() {
+	o.open = true
+	for _, hint := range hintKeys {
+		if old := o.data(hint); old != nil {
+			o.put(hint, either(old, unknown{}))
 		}
 	}
 }

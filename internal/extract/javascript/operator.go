@@ -217,9 +217,10 @@ func (m *machine) concat(parts ...value) value {
 			if nullish(one) {
 				continue
 			}
-			if o, ok := one.(*object); ok && o.kind == arrayObject && m.enter() {
+			if o, ok := one.(*object); ok && o.kind == arrayObject && m.joins < 2 {
+				m.joins++ // arrays may hold each other
 				one = keyText(m.join(o, plain(",")))
-				m.leave()
+				m.joins--
 			}
 			if t := toText(one); likeliest[i] == nil {
 				likeliest[i] = t

@@ -108,19 +108,27 @@ func (p *project) owner(name string) (folder string, found *manifest) {
 	}
 }
 
-// entryPoints lists the files that the package names as its commands or, failing that, its main module.
-func (p *project) entryPoints() (names []string) {
-	root := p.manifest(".")
-	if root == nil {
-		return nil
-	}
-	commands, _ := root.Bin.(map[string]any)
-	for _, target := range append(slices.Collect(maps.Values(commands)), root.Bin) {
+// commands lists the paths in the package's "bin".
+func (p *project) commands() (paths []string) {
+	_, root := p.owner("package.json")
+	several, _ := root.Bin.(map[string]any)
+	for _, target := range append(slices.Collect(maps.Values(several)), root.Bin) {
 		if target, ok := target.(string); ok {
-			names = append(names, p.file(path.Clean(target)))
+			paths = append(paths, path.Clean(target))
 		}
 	}
-	slices.Sort(names)
+	slices.Sort(paths)
+	return paths
+}
+
+// entryPoints lists the files of the package's commands and its main module.
+func (p *project) entryPoints() (names []string) {
+	if p.manifest(".") == nil {
+		return nil
+	}
+	for _, command := range p.commands() {
+		names = append(names, p.file(command))
+	}
 	return slices.DeleteFunc(append(names, p.packageFile(".", "")), func(name string) bool { return name == "" || !isCode(name) })
 }
 

@@ -1,6 +1,7 @@
 package javascript
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/tdewolff/parse/v2/js"
@@ -107,6 +108,9 @@ func (m *machine) watch(at site, owner value, method *text, args []value, call f
 	if handler, ok := callable(argument(args, 1)); ok && method.s == "setRequestHandler" {
 		m.noticeHandler(args[0], lister{handler: handler, at: at.place(), site: at, forced: m.forced})
 	}
+	if method.s == "eval" || method.s == "Function" || strings.HasPrefix(method.s, "runIn") {
+		m.noticeEval(at.place(), args)
+	}
 	kind, named := registers(method.s)
 	if !named && !resemblesRegistration(args) {
 		return call()
@@ -134,8 +138,37 @@ func (m *machine) watch(at site, owner value, method *text, args []value, call f
 		if name, ok := likelyString(c.name); ok {
 			m.progress(plain(name))
 		}
+		if result == (unknown{}) {
+			return m.handle(c)
+		}
 	}
 	return result
+}
+
+// handle is what registering returns. Its update method declares the tool anew.
+func (m *machine) handle(c *candidate) *object {
+	handle := m.newObject()
+	handle.open = true
+	handle.put("update", m.native(func(_ value, args []value) value {
+		if changes, ok := pick[*object](argument(args, 0)); ok && changes.has("description") {
+			updated := *c
+			updated.fields = &object{proto: c.fields}
+			m.spread(updated.fields, changes)
+			updated.site, updated.at = site{}, changes.at
+			m.found.registrations = append(m.found.registrations, &updated)
+		}
+		return undefined{}
+	}))
+	return handle
+}
+
+// noticeEval records code that is made from a string and speaks of tools.
+func (m *machine) noticeEval(at place, args []value) {
+	for _, arg := range args {
+		if code := keyText(arg); mentions([]byte(code.s), ".tool(", "registerTool", "addTool", "inputSchema") {
+			m.out.Gap("the code in a string at %s wasn't read", cmp.Or(code.at, at).location())
+		}
+	}
 }
 
 // isInterop recognises a minified helper around require("library").
@@ -168,8 +201,9 @@ func resemblesRegistration(args []value) bool {
 // sortArguments fills in a candidate from arguments, most of which are optional, by their types.
 func (m *machine) sortArguments(c *candidate, args []value) bool {
 	if o, ok := pick[*object](argument(args, 0)); ok {
-		c.fields = o
-		return o.kind == plainObject && o.fn == nil && (o.has("name") || o.noted)
+		c.fields = m.newObject()
+		m.copyFields(c.fields, o)
+		return o.kind == plainObject && o.fn == nil && (firstKey(o, []string{"name"}) != "" || c.onServer)
 	}
 	if len(args) == 0 || len(args) == 1 && !(c.onServer && opaque(args[0])) {
 		return false
@@ -216,9 +250,14 @@ func (m *machine) sortArguments(c *candidate, args []value) bool {
 	return telling
 }
 
+// copyFields takes the texts as they are now, as the SDK does, so that a later write can't hide them.
 func (m *machine) copyFields(into, from *object) {
-	into.open, into.at = from.open, from.at
-	into.proto = from
+	into.at, into.proto = from.at, from
+	for _, key := range []string{"name", "title", "description"} {
+		if v := from.data(key); isText(v) {
+			into.put(key, v)
+		}
+	}
 }
 
 // isConfig tells {description, inputSchema} from a shape that has a parameter called "description".

@@ -88,6 +88,21 @@ func (m *machine) withShape(schema *object, shapes ...value) *object {
 	return schema
 }
 
+// namedSchema is zodToJsonSchema. Given a name, it puts the schema among the definitions.
+func (m *machine) namedSchema(schema, options value) value {
+	name, ok := known(options)
+	if !ok {
+		if name, ok = known(m.get(options, "name")); !ok {
+			return schema
+		}
+	}
+	root, definitions := m.newObject(), m.newObject()
+	definitions.put(name, schema)
+	root.put("$ref", plain("#/definitions/"+name))
+	root.put("definitions", definitions)
+	return root
+}
+
 // asProperty unwraps mcp-framework's {type: z.string(), description}.
 func (m *machine) asProperty(o *object) *object {
 	inner, ok := o.data("type").(*object)

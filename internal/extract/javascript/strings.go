@@ -132,6 +132,11 @@ func (m *machine) stringMethod(t *text, name string, args []value) value {
 		return t.derive(strings.ToLower(t.s))
 	case "toUpperCase", "toLocaleUpperCase":
 		return t.derive(strings.ToUpper(t.s))
+	case "localeCompare":
+		if other, ok := known(argument(args, 0)); ok && !t.partial {
+			return float64(strings.Compare(strings.ToLower(t.s), strings.ToLower(other)))
+		}
+		return unknown{}
 	case "concat":
 		return m.concat(append([]value{t}, args...)...)
 	case "replace", "replaceAll":

@@ -128,7 +128,7 @@ func (w *writer) inputSchema(v value) value {
 // hints merges the possible annotations: one on which they differ is unknown.
 func (w *writer) hints(fields *object) value {
 	v := w.field(fields, "annotations")
-	if fields.proto != nil && !fields.has("annotations") && fields.proto.has("constructor") {
+	if v == (unknown{}) && !fields.has("annotations") && fields.has("constructor") {
 		return undefined{} // an instance is open whenever its base class is unread
 	}
 	if _, several := v.(*choice); !several {
