@@ -3,11 +3,11 @@ package golang
 import (
 	"go/ast"
 	"go/token"
+	"hash/maphash"
 	"slices"
 	"strings"
 
 	"github.com/mcpassay/mcpassay/internal/extract/source"
-	"github.com/mcpassay/mcpassay/internal/limits"
 )
 
 func (r *reader) evalCall(s *scope, n *ast.CallExpr) value {
@@ -110,34 +110,58 @@ func (r *reader) call(callee value, args arguments) value {
 
 // invoke calls a function. If supposed, the call is our own and its arguments are unknown.
 func (r *reader) invoke(fn *closure, args arguments, supposed bool) value {
-	const mostRecursion, mostOverruns = 3, 3
 	body := fn.body
-	if body == nil || r.calls >= limits.SourceCallDepth || r.active[body] >= mostRecursion || r.overruns[body] >= mostOverruns {
+	if body == nil {
 		return unknown{}
 	}
-	s := r.newScope(fn.scope)
-	s.frame = &frame{}
-	r.bindParameters(s, fn, args, supposed)
-	handler := r.handler
-	if i := slices.IndexFunc(args.items, func(v value) bool { return r.inputType(v) != nil }); i >= 0 {
-		r.handler, _ = pick(args.items[i]).(*closure)
+	return r.Call(source.Call{
+		Function: body, MayDeclare: r.leads[body],
+		Fingerprint: func(hash *maphash.Hash) {
+			maphash.WriteComparable(hash, fn.scope)
+			r.fingerprint(hash, &slice{items: slices.Concat(args.items, fn.typeArgs, []value{fn.self})}, 0)
+		},
+		Run: func() value {
+			s := r.newScope(fn.scope)
+			s.frame = &frame{}
+			r.bindParameters(s, fn, args, supposed)
+			handler := r.handler
+			if i := slices.IndexFunc(args.items, func(v value) bool { return r.inputType(v) != nil }); i >= 0 {
+				r.handler, _ = pick(args.items[i]).(*closure)
+			}
+			if r.leads[body] {
+				r.visited[body] = true
+			}
+			r.block(s, body.List)
+			r.handler = handler
+			return s.frame.result
+		},
+	})
+}
+
+// fingerprint writes enough of a value to tell one tool, or one table of them, from another.
+func (r *reader) fingerprint(hash *maphash.Hash, v value, depth int) {
+	const deepest, widest = 3, 24
+	var below []value
+	switch v := v.(type) {
+	case *slice:
+		below = v.items
+	case *record:
+		below = v.values
+	case *choice:
+		below = v.Options
+	case *closure:
+		maphash.WriteComparable(hash, v.body)
+	case *goType:
+		maphash.WriteComparable(hash, v.expr)
+	case text:
+		maphash.WriteComparable(hash, v.Value[:min(len(v.Value), 200)])
+	case bool, int:
+		maphash.WriteComparable(hash, v)
 	}
-	if r.leads[body] {
-		r.visited[body] = true
+	maphash.WriteComparable(hash, len(below))
+	for i := 0; i < min(len(below), widest) && depth < deepest && r.Spend(1); i++ {
+		r.fingerprint(hash, below[i], depth+1)
 	}
-	r.calls++
-	r.active[body]++
-	enough, costly := r.Call(r.leads[body], func() { r.block(s, body.List) })
-	r.calls--
-	r.active[body]--
-	r.handler = handler
-	if costly {
-		r.overruns[body]++
-	}
-	if !enough || s.frame.result == nil {
-		return join(s.frame.result, unknown{})
-	}
-	return s.frame.result
 }
 
 // parameters lists a signature's names, each with its type. A name may be nil.

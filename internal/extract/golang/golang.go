@@ -21,7 +21,6 @@ func Read(ctx context.Context, files map[string][]byte, published bool) (declare
 	r := &reader{
 		ctx: ctx, files: files, positions: token.NewFileSet(),
 		packages: map[string]*pkg{}, modules: map[string]string{}, resolved: map[string]*pkg{},
-		active: map[*ast.BlockStmt]int{}, overruns: map[*ast.BlockStmt]int{},
 		describing: map[*ast.StructType]bool{},
 		agenda:     agenda{leads: map[ast.Node]bool{}, visited: map[ast.Node]bool{}},
 	}
@@ -53,9 +52,6 @@ type reader struct {
 	resolved map[string]*pkg
 
 	source.Budget
-	// calls is the depth of calls; active and overruns count by function.
-	calls            int
-	active, overruns map[*ast.BlockStmt]int
 	// branch is the clock's time when the innermost unknown condition was entered, or 0.
 	clock, branch int
 	// handler is the last handler that was passed down the running calls.

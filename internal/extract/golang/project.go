@@ -311,8 +311,8 @@ func (r *reader) initialize(g *global) {
 		return
 	}
 	g.started, g.value = true, unknown{}
-	branch, calls, handler := r.branch, r.calls, r.handler
-	r.branch, r.calls, r.handler = 0, 0, nil
+	branch, handler := r.branch, r.handler
+	r.branch, r.handler = 0, nil
 	r.Task(func() {
 		s := r.newScope(g.file.scope)
 		r.define(s, "iota", g.iota)
@@ -325,7 +325,7 @@ func (r *reader) initialize(g *global) {
 			g.value = join(g.value, unknown{}) // a flag or the linker sets it
 		}
 	})
-	r.branch, r.calls, r.handler = branch, calls, handler
+	r.branch, r.handler = branch, handler
 }
 
 // embeds returns the pattern of a variable's go:embed line, if it has one.

@@ -46,6 +46,10 @@ func (r *reader) isSite(n *syntax.Node) bool {
 	switch n.Kind {
 	case syntax.Call:
 		name := n.LastName()
+		if callee := n.Kids[0]; callee.Kind == syntax.Attribute && (name == "mount" || name == "prompt" || name == "resource") {
+			holder := strings.ToLower(callee.Kids[0].LastName())
+			return isSDK(holder) || strings.Contains(holder, "server") || holder == "app" || holder == "self" || holder == "main"
+		}
 		return isSiteName(name) || r.siteAliases[name] || name == "model_validate" && n.Kids[0].Kind == syntax.Attribute && isSiteName(n.Kids[0].Kids[0].LastName())
 	case syntax.Attribute:
 		return n.Text == "tool" && isSDK(n.Kids[0].LastName()) || n.Text == "add_tool"
@@ -240,7 +244,7 @@ func (r *reader) retry(loop postponed) {
 // enter calls a function that nothing called, with unknown arguments.
 func (r *reader) enter(fn *function) {
 	body := fn.node.Kids[1]
-	if fn.ran || !r.leadsToSite(body) || !r.worthwhile(body) {
+	if fn.ran || !r.leadsToSite(body) || !r.worthwhile(body) || fn.registered && !r.holdsSite(body) {
 		return
 	}
 	args := arguments{supposed: true, at: fn.scope.at(fn.node), scope: fn.scope}

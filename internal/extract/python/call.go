@@ -1,11 +1,12 @@
 package python
 
 import (
+	"hash/maphash"
 	"slices"
 	"strings"
 
 	"github.com/mcpassay/mcpassay/internal/extract/python/syntax"
-	"github.com/mcpassay/mcpassay/internal/limits"
+	"github.com/mcpassay/mcpassay/internal/extract/source"
 )
 
 func docstring(s *scope, body *syntax.Node) value {
@@ -128,38 +129,68 @@ func functionOf(v value) *function {
 }
 
 func (r *reader) invoke(fn *function, args arguments) value {
-	const mostRecursion, mostOverruns = 3, 3
 	n := fn.node
-	if r.calls >= limits.SourceCallDepth || r.active[n] >= mostRecursion || r.overruns[n] >= mostOverruns {
-		return unknown{}
-	}
-	s := r.newScope(fn.scope)
-	s.frame = &frame{fn: fn, self: args.get(0, "self")}
-	r.bindParameters(s, fn, args)
-	fn.ran = true
-	r.calls++
-	r.active[n]++
-	enough, costly := r.Call(r.leadsToSite(n), func() {
-		if n.Kind == syntax.Lambda {
-			s.frame.result = r.eval(s, n.Kids[1])
-		} else if r.block(s, n.Kids[1]) == flowNext {
-			s.frame.result = join(s.frame.result, none{})
-		}
+	return r.Call(source.Call{
+		Function: n, MayDeclare: r.leadsToSite(n),
+		Fingerprint: func(hash *maphash.Hash) {
+			maphash.WriteComparable(hash, fn.scope)
+			r.fingerprint(hash, &list{items: args.positional}, 0)
+			r.fingerprint(hash, args.named, 0)
+		},
+		Run: func() value {
+			s := r.newScope(fn.scope)
+			s.frame = &frame{fn: fn, self: args.get(0, "self")}
+			r.bindParameters(s, fn, args)
+			fn.ran = true
+			if n.Kind == syntax.Lambda {
+				return r.eval(s, n.Kids[1])
+			}
+			ended := r.block(s, n.Kids[1])
+			switch {
+			case s.frame.yielded != nil:
+				s.frame.yielded.open = s.frame.yielded.open || r.Exhausted()
+				return s.frame.yielded
+			case ended == flowNext:
+				return join(s.frame.result, none{})
+			}
+			return s.frame.result
+		},
 	})
-	r.calls--
-	r.active[n]--
-	switch {
-	case !enough:
-		if costly {
-			r.overruns[n]++
+}
+
+// fingerprint writes enough of a value to tell one tool, or one table of them, from another.
+func (r *reader) fingerprint(hash *maphash.Hash, v value, depth int) {
+	const deepest, widest = 3, 24
+	var below []value
+	switch v := v.(type) {
+	case *list:
+		below = v.items
+	case *dict:
+		if v != nil {
+			below = v.values
 		}
-		return join(s.frame.result, unknown{})
-	case s.frame.yielded != nil:
-		return s.frame.yielded
-	case s.frame.result == nil:
-		return unknown{}
+	case *choice:
+		below = v.Options
+	case *method:
+		below = []value{v.fn, v.self}
+	case *instance:
+		maphash.WriteComparable(hash, v.class)
+		if below = v.attrs.values; isServer(v) {
+			maphash.WriteComparable(hash, v.at)
+			return
+		}
+	case *function:
+		maphash.WriteComparable(hash, v.node)
+		below = v.attrs.values
+	case text:
+		maphash.WriteComparable(hash, v.Value[:min(len(v.Value), 200)])
+	case bool, int, none, *class, *module, filePath:
+		maphash.WriteComparable(hash, v)
 	}
-	return s.frame.result
+	maphash.WriteComparable(hash, len(below))
+	for i := 0; i < min(len(below), widest) && depth < deepest && r.Spend(1); i++ {
+		r.fingerprint(hash, below[i], depth+1)
+	}
 }
 
 func (r *reader) bindParameters(s *scope, fn *function, args arguments) {

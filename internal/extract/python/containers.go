@@ -3,6 +3,7 @@ package python
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/mcpassay/mcpassay/internal/extract/source"
 )
@@ -21,6 +22,13 @@ func (r *reader) iterate(v value) *list {
 			}
 			r.Spend(len(option.keys) - len(items))
 			found.open = found.open || option.open && len(items) == len(option.index)
+		case text:
+			const longestSpelled = 200
+			if len(option.Value) > longestSpelled || hasHole(option.Value) {
+				found.open = true
+			} else {
+				items = textList(option, strings.Split(option.Value, "")).items
+			}
 		case *class:
 			items, found.open = option.members, found.open || option.members == nil
 		case *instance:
@@ -136,6 +144,14 @@ func (r *reader) listMethod(l *list, name string, args arguments) value {
 	return none{}
 }
 
+// entryOf returns nil for a key that isn't there.
+func (r *reader) entryOf(d *dict, k value) value {
+	if opaque(k) {
+		return r.settleIfSet(r.fork.choose(d))
+	}
+	return r.settleIfSet(d.get(k))
+}
+
 func (r *reader) dictMethod(d *dict, name string, args arguments) value {
 	switch name {
 	case "get", "pop", "setdefault":
@@ -145,7 +161,7 @@ func (r *reader) dictMethod(d *dict, name string, args arguments) value {
 		}
 		return each(args.get(0, "key"), func(k value) value {
 			r.Spend(size(k))
-			v := r.settleIfSet(d.get(k))
+			v := r.entryOf(d, k)
 			switch {
 			case v != nil && name == "pop" && d.born >= r.branch:
 				d.set(k, nil)

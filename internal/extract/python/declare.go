@@ -44,7 +44,7 @@ func (r *reader) declare() {
 	write(r.entries, func(e *entry) bool { return !e.speculative })
 	write(r.entries, func(e *entry) bool { return e.speculative && (e.fn == nil || isNew(e)) })
 	write(r.shapes, isNew)
-	gaps := 0
+	gaps := r.unreached()
 	for _, e := range book.lost {
 		if e.kind == checks.KindTool && !e.doubtful && !(book.named[e.at] && (e.speculative || r.isSupposed(e))) {
 			r.out.Gap("the name of a tool registered at %s couldn't be worked out", e.at)
@@ -74,15 +74,70 @@ func (r *reader) isSupposed(e *entry) bool {
 	return unknownFrom(name, e.fn).Supposed || hasHole(s) || name == nil && e.open
 }
 
+// toolClasses returns the classes that are named as tools and can say their name.
 func (r *reader) toolClasses() []*entry {
 	var found []*entry
 	for _, c := range r.classes {
-		if len(c.subclasses) == 0 && c.find("name", 0) != nil && c.find("description", 0) != nil && isToolClass(c) {
-			self := &instance{class: c, attrs: r.newDict(), at: c.scope.at(c.node)}
-			found = append(found, &entry{kind: checks.KindTool, fields: self.attrs, self: self, at: self.at, doubtful: true})
+		if len(c.subclasses) > 0 || len(c.lineage) < 2 || !isToolClass(c) || !r.Ample() {
+			continue
+		}
+		self := &instance{class: c, attrs: r.newDict(), at: c.scope.at(c.node)}
+		e := &entry{kind: checks.KindTool, fields: r.newDict(), self: self, at: self.at, doubtful: true}
+		for _, name := range []string{"execute", "run", "apply", "__call__", "handle"} {
+			if fn := functionOf(c.scope.vars.get(name)); fn != nil && e.fn == nil {
+				e.fn = fn
+			}
+		}
+		r.Task(func() {
+			for _, field := range []string{"name", "description", "input_schema"} {
+				for _, name := range []string{field, "get_" + field, "tool_" + field} {
+					if c.find(name, 0) != nil && e.fields.get(field) == nil {
+						e.fields.set(field, r.valueOf(self, name))
+					}
+				}
+			}
+		})
+		if doc := c.scope.vars.get("__doc__"); e.fields.get("description") == nil && !given(r.attribute(e.fn, "__doc__")) {
+			e.fields.set("description", r.mapText(doc, cleandoc))
+		}
+		if variants(e.fields.get("name")) != nil {
+			found = append(found, e)
 		}
 	}
 	return found
+}
+
+// valueOf reads an attribute, and calls it if it is a method.
+func (r *reader) valueOf(self *instance, name string) value {
+	v := r.attribute(self, name)
+	if functionOf(v) != nil {
+		return r.call(v, arguments{at: self.at, scope: self.class.scope})
+	}
+	return v
+}
+
+// unreached reports the plain registrations that evaluation never came to.
+func (r *reader) unreached() (count int) {
+	isRegistration := func(n *syntax.Node) bool {
+		return n.Kind == syntax.Call && (n.LastName() == "add_tool" || n.LastName() == "tool" && n.Kids[0].Kind == syntax.Attribute && isSDK(n.Kids[0].Kids[0].LastName()))
+	}
+	for _, m := range r.product {
+		syntax.Walk(m.tree, func(n *syntax.Node) bool {
+			if n.Kind != syntax.Expression && n.Kind != syntax.Def || r.visited[n] {
+				return n.Kind >= syntax.Block && r.holdsSite(n)
+			}
+			calls := n.Kids
+			if n.Kind == syntax.Def {
+				calls = n.Kids[2].Kids
+			}
+			if slices.ContainsFunc(calls, isRegistration) {
+				r.out.Gap("the registration at %s:%d couldn't be followed", m.file, n.Line)
+				count++
+			}
+			return true
+		})
+	}
+	return count
 }
 
 // innermost follows functools.wraps and partial to the function with the real signature.
@@ -138,7 +193,12 @@ func (r *reader) fromFunction(e *entry, name string) value {
 		}
 		return r.attribute(fn, "__name__")
 	}
-	return r.mapText(r.attribute(fn, "__doc__"), cleandoc)
+	return r.mapText(r.attribute(fn, "__doc__"), func(doc string) string {
+		if summary, parameters := parseDocstring(cleandoc(doc)); r.parsesDocstrings && parameters != nil {
+			return summary
+		}
+		return cleandoc(doc)
+	})
 }
 
 func variants(v value) []text { return source.Variants(each(v, enumValue)) }
@@ -276,6 +336,12 @@ func (r *reader) details(e *entry, fn *function) *source.Object {
 		copyField("mimeType", "mime_type")
 	}
 	copyField("_meta", "meta")
+	if doc, isText := r.attribute(pick(e.fn), "__doc__").(text); isText && r.parsesDocstrings && e.fields.get("description") == nil {
+		// It is checked whole, since an older release of the framework would show it so.
+		if summary, _ := asString(r.fromFunction(e, "description")); summary != cleandoc(doc.Value) {
+			object.Add("docstring", doc)
+		}
+	}
 	return object
 }
 

@@ -204,8 +204,8 @@ func (r *reader) item(s *scope, holder, k value) value {
 	r.Spend(size(k))
 	switch holder := holder.(type) {
 	case *dict:
-		if v := holder.get(k); v != nil {
-			return r.settle(v)
+		if v := r.entryOf(holder, k); v != nil {
+			return v
 		}
 	case *list:
 		if i, isInt := k.(int); isInt && -len(holder.items) <= i && i < len(holder.items) {

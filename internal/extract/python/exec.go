@@ -185,14 +185,54 @@ func (r *reader) execFor(s *scope, n *syntax.Node) flow {
 		}
 	}
 	if items.open {
-		r.maybe(func() flow {
-			r.assign(s, n.Kids[0], unknownFrom(over))
-			return r.block(s, body)
-		})
+		r.unknownRounds(s, n, unknownFrom(over))
 	} else if len(items.items) == 0 && r.leadsToSite(body) {
 		r.emptyLoops = append(r.emptyLoops, postponed{s, n})
 	}
 	return r.block(s, n.Kids[3])
+}
+
+// A fork tries each entry of a table of code in turn, for a loop that picks from
+// it by a key that we don't know, such as the toolsets named on a command line.
+type fork struct {
+	table *dict
+	round int
+}
+
+func (r *reader) unknownRounds(s *scope, loop *syntax.Node, item value) {
+	outer := r.fork
+	if r.fork = nil; r.leadsToSite(loop.Kids[2]) {
+		r.fork = &fork{}
+	}
+	for again := true; again && !r.Exhausted(); again = r.fork != nil && r.fork.next() {
+		r.maybe(func() flow {
+			r.assign(s, loop.Kids[0], item)
+			return r.block(s, loop.Kids[2])
+		})
+	}
+	r.fork = outer
+}
+
+func (f *fork) next() bool {
+	f.round++
+	return f.table != nil && f.round < len(f.table.values)
+}
+
+// choose returns this round's entry of a table, or nil if the table isn't the fork's.
+func (f *fork) choose(table *dict) value {
+	if f == nil || len(table.values) == 0 {
+		return nil
+	}
+	switch table.values[0].(type) {
+	case *function, *method, *class, *module, *list:
+		if f.table == nil {
+			f.table = table
+		}
+	}
+	if f.table != table {
+		return nil
+	}
+	return table.values[f.round]
 }
 
 // execTry takes it that nothing fails, unless the body plainly raises.

@@ -27,7 +27,6 @@ type module struct {
 	parsed    bool
 	tree      *syntax.Node
 	scope     *scope
-	running   bool
 }
 
 func (m *module) folder() string {

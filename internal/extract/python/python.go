@@ -27,6 +27,7 @@ func Read(ctx context.Context, files map[string][]byte, published bool) (declare
 	}
 	r.load(modules)
 	if r.speaksMCP || r.mentionsServer() {
+		r.parsesDocstrings = r.usesFastMCP && r.requiresDocstringParser()
 		r.evaluate()
 		r.declare()
 	}
@@ -51,11 +52,10 @@ type reader struct {
 	product     []*module
 	speaksMCP   bool
 	usesFastMCP bool
+	// parsesDocstrings says that the framework splits a docstring among the parameters.
+	parsesDocstrings bool
 
 	source.Budget
-	// calls is the depth of calls; active and overruns count by function.
-	calls            int
-	active, overruns map[*syntax.Node]int
 
 	branching
 	agenda
@@ -66,7 +66,6 @@ func newReader(ctx context.Context, files map[string][]byte, published bool) *re
 	r := &reader{
 		ctx: ctx, files: files, names: slices.Sorted(maps.Keys(files)), published: published,
 		modules: map[string]*module{}, children: map[string][]*module{}, topLevel: map[string]*module{},
-		active: map[*syntax.Node]int{}, overruns: map[*syntax.Node]int{},
 		agenda: agenda{
 			siteAliases: map[string]bool{},
 			sites:       map[*syntax.Node]bool{}, leads: map[*syntax.Node]bool{}, visited: map[*syntax.Node]bool{},

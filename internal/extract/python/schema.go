@@ -57,6 +57,11 @@ func (r *reader) signatureSchema(e *entry, fn *function) *source.Object {
 	var p properties
 	hidden := r.iterate(e.fields.get("exclude_args"))
 	partial, _ := pick(e.fn).(*instance)
+	var documented map[string]string
+	doc, _ := fn.attrs.get("__doc__").(text)
+	if r.parsesDocstrings && r.Spend(size(doc)) {
+		_, documented = parseDocstring(cleandoc(doc.Value))
+	}
 	for i, parameter := range fn.node.Kids[0].Kids {
 		name := parameter.Text
 		kind := r.eval(fn.scope, parameter.Kids[0])
@@ -68,7 +73,10 @@ func (r *reader) signatureSchema(e *entry, fn *function) *source.Object {
 			if parameter.Kids[0] == nil {
 				kind = unknown{}
 			}
-			w.property(&p, name, kind, fn.defaults[i], fn.scope)
+			schema := w.property(&p, name, kind, fn.defaults[i], fn.scope)
+			if documented[name] != "" && schema.Get("description") == nil {
+				schema.Add("description", text{Value: documented[name], At: doc.At})
+			}
 		}
 	}
 	return w.finish(p.schema())

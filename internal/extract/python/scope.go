@@ -112,6 +112,7 @@ type branching struct {
 	// branch is the clock's time when the innermost one was entered, or 0.
 	branch  int
 	journal []change
+	fork    *fork
 }
 
 type variable struct {
@@ -203,12 +204,12 @@ func (r *reader) run(m *module) {
 	}
 	m.scope.vars.set("__doc__", docstring(m.scope, m.tree))
 	// An import happens once, whichever branch or call first asks for it.
-	branch, calls := r.branch, r.calls
-	r.branch, r.calls, m.running = 0, 0, true
+	branch, speculating := r.branch, r.speculating
+	r.branch, r.speculating = 0, false
 	for _, statement := range m.tree.Kids {
 		r.Task(func() { r.exec(m.scope, statement) })
 	}
-	r.branch, r.calls, m.running = branch, calls, false
+	r.branch, r.speculating = branch, speculating
 }
 
 // member returns a module's variable or submodule, or nil.

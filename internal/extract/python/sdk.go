@@ -106,6 +106,9 @@ func (r *reader) record(e *entry) *entry {
 	if e.fields.get("name") != nil && !opaque(pick(e.fields.get("name"))) || functionOf(e.fn) != nil {
 		r.Earn(source.FindSteps)
 	}
+	if fn := innermost(e.fn); fn != nil {
+		fn.registered = true
+	}
 	e.speculative = r.speculating
 	r.entries = append(r.entries, e)
 	return e
@@ -333,8 +336,19 @@ func isToolClass(c *class) bool {
 
 // noteDecorator keeps a function whose decorator is the server's own and is named for tools.
 func (r *reader) noteDecorator(head *syntax.Node, callee, decorated value, args arguments) {
-	if _, isExternal := pick(callee).(external); !isExternal && isToolWord(head.LastName()) && functionOf(decorated) != nil {
+	if _, isExternal := pick(callee).(external); !isExternal && !isForeign(callee) && isToolWord(head.LastName()) && functionOf(decorated) != nil {
 		fields := r.namedFields(checks.KindTool, args, len(args.positional))
-		r.decorated = append(r.decorated, &entry{kind: checks.KindTool, fields: fields, fn: decorated, at: args.at, doubtful: true})
+		e := &entry{kind: checks.KindTool, fields: fields, fn: decorated, at: args.at, doubtful: true}
+		if head.Kind == syntax.Attribute && head.Text == "tool" && isSDK(head.Kids[0].LastName()) {
+			r.shapes = append(r.shapes, e) // the usual form, whatever stands behind it
+		} else {
+			r.decorated = append(r.decorated, e)
+		}
 	}
+}
+
+// isForeign reports whether a value came from a library that isn't an SDK.
+func isForeign(v value) bool {
+	made, isInstance := pick(v).(*instance)
+	return isInstance && made.class == nil && !isSDK(made.path)
 }

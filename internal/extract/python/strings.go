@@ -1,6 +1,7 @@
 package python
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -82,6 +83,12 @@ func (r *reader) textMethod(s text, name string, args arguments) value {
 		return r.NewString(s, strings.ToUpper(s.Value))
 	case "title", "capitalize":
 		return r.NewString(s, capitalize(s.Value, name == "title"))
+	case "isupper", "islower":
+		if hasHole(s.Value) {
+			return unknown{}
+		}
+		upper, lower := strings.ToUpper(s.Value), strings.ToLower(s.Value)
+		return upper != lower && (name == "isupper" && s.Value == upper || name == "islower" && s.Value == lower)
 	case "splitlines":
 		return r.split(s, strings.TrimSuffix(s.Value, "\n"), "\n", -1)
 	case "replace":
@@ -266,3 +273,25 @@ func (r *reader) dollarFormat(template text, args arguments) text {
 }
 
 func cleandoc(s string) string { return strings.Trim(source.Dedent(s, true), " \t\n") }
+
+// substitute is re.sub on a name, for the patterns that Go's syntax shares and for
+// the usual one that parts camel case.
+func (r *reader) substitute(pattern, replacement, subject value) value {
+	const longest, compileSteps = 200, 500
+	expression, isText := asString(pattern)
+	with, alsoText := asString(replacement)
+	s, hasSubject := subject.(text)
+	if !isText || !alsoText || !hasSubject || max(len(expression), len(with), len(s.Value)) > longest ||
+		hasHole(expression+with+s.Value) || strings.Contains(expression, "{") || !r.Spend(compileSteps) {
+		return unknown{}
+	}
+	if expression == `(?<!^)(?=[A-Z])` {
+		expression, with = `\B([A-Z])`, with+`\1`
+	}
+	compiled, err := regexp.Compile(expression)
+	if err != nil {
+		return unknown{}
+	}
+	with = strings.NewReplacer("$", "$$", `\1`, "${1}", `\2`, "${2}", `\3`, "${3}").Replace(with)
+	return r.NewString(s, compiled.ReplaceAllString(s.Value, with))
+}

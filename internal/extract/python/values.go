@@ -60,13 +60,13 @@ const (
 )
 
 type function struct {
-	node     *syntax.Node
-	scope    *scope
-	defaults []value // by parameter, nil for none
-	attrs    *dict
-	owner    *class
-	binding  binding
-	ran      bool
+	node            *syntax.Node
+	scope           *scope
+	defaults        []value // by parameter, nil for none
+	attrs           *dict
+	owner           *class
+	binding         binding
+	ran, registered bool
 }
 
 type method struct {

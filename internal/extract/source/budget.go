@@ -30,11 +30,13 @@ type Budget struct {
 	nextCheck int
 	stopped   bool
 	depth     int
+	calls     int
+	tallies   map[any]*tally
 }
 
 // NewBudget returns a budget that reports to out when it is spent.
 func NewBudget(ctx context.Context, language string, out *Collector) Budget {
-	return Budget{ctx: ctx, language: language, out: out}
+	return Budget{ctx: ctx, language: language, out: out, tallies: map[any]*tally{}}
 }
 
 // Spend reports whether the steps could be afforded.
@@ -85,20 +87,11 @@ func (b *Budget) allow(steps int, f func()) bool {
 
 // Task runs f on a full allowance, at no cost to the running one.
 func (b *Budget) Task(f func()) {
-	left := b.left()
+	left, calls := b.left(), b.calls
+	b.calls = 0
 	b.allow(limits.SourceTaskSteps, f)
+	b.calls = calls
 	b.earned += max(0, left-b.left())
-}
-
-// Call runs f on a part of the running allowance: most of it if f may declare
-// something. It reports whether that was enough and, if not, whether f alone is to blame.
-func (b *Budget) Call(mayDeclare bool, f func()) (enough, costly bool) {
-	steps := b.left() - b.left()/8
-	if !mayDeclare {
-		steps = min(steps, limits.SourceHelperSteps)
-	}
-	enough = b.allow(steps, f)
-	return enough, !enough && steps >= limits.SourceHelperSteps
 }
 
 // Descend counts a level of recursion. The caller calls Ascend in any case.

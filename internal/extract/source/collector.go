@@ -120,12 +120,63 @@ func (c *Collector) Finish() (declare.Reading, error) {
 	slices.SortStableFunc(c.reading.Declarations, func(a, b checks.Declaration) int {
 		return cmp.Or(cmp.Compare(a.Location.File, b.Location.File), cmp.Compare(a.Location.Line, b.Location.Line))
 	})
+	c.reading.Declarations = withoutLesser(c.reading.Declarations)
 	c.reading.Loose = Unaccounted(c.literals, c.reading.Declarations)
 	const mostGaps = 20
 	if extra := len(c.reading.Gaps) - mostGaps; extra > 1 {
 		c.reading.Gaps = append(c.reading.Gaps[:mostGaps], fmt.Sprintf("%d more places couldn't be read", extra))
 	}
 	return c.reading, c.err
+}
+
+// withoutLesser drops a declaration when another of its name says all that it
+// does and more, as happens when code is evaluated twice with more known once.
+func withoutLesser(all []checks.Declaration) []checks.Declaration {
+	const mostCompared = 16
+	namesakes := map[[2]string][]int{}
+	for i, d := range all {
+		if key := [2]string{string(d.Kind), d.Name}; len(namesakes[key]) < mostCompared {
+			namesakes[key] = append(namesakes[key], i)
+		}
+	}
+	dropped := map[int]bool{}
+	var kept []checks.Declaration
+	for i, d := range all {
+		dropped[i] = slices.ContainsFunc(namesakes[[2]string{string(d.Kind), d.Name}], func(j int) bool {
+			return j != i && !dropped[j] && all[j].Location == d.Location && covers(all[j], d)
+		})
+		if !dropped[i] {
+			kept = append(kept, d)
+		}
+	}
+	return kept
+}
+
+func covers(greater, lesser checks.Declaration) bool {
+	a, b := greater.Annotations, lesser.Annotations
+	for _, pair := range [][2]checks.Hint{{a.ReadOnly, b.ReadOnly}, {a.Destructive, b.Destructive}, {a.Idempotent, b.Idempotent}, {a.OpenWorld, b.OpenWorld}} {
+		if pair[0] != pair[1] && pair[1] != checks.HintUnknown {
+			return false
+		}
+	}
+	exact, byField := map[string]bool{declare.Hole: true}, map[string]string{}
+	for _, text := range greater.Texts {
+		exact[text.Value], byField[text.Field] = true, text.Value
+	}
+	return !slices.ContainsFunc(lesser.Texts, func(text checks.Text) bool {
+		return !exact[text.Value] && (!HasHole(text.Value) || !fills(byField[text.Field], text.Value))
+	})
+}
+
+// fills reports whether s has all the known parts of a string with holes, in order.
+func fills(s, partial string) bool {
+	for part := range strings.SplitSeq(partial, declare.Hole) {
+		var found bool
+		if _, s, found = strings.Cut(s, part); !found {
+			return false
+		}
+	}
+	return true
 }
 
 // Unaccounted returns the literals whose text is in no declaration. It goes by

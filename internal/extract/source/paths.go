@@ -15,7 +15,10 @@ func IsTestOrExample(name string) bool {
 		switch strings.Trim(part, "_") {
 		case "test", "tests", "testing", "testdata", "test_data", "test-data", "e2e", "fixture", "fixtures", "mocks",
 			"example", "examples", "sample", "samples", "demo", "demos", "doc", "docs", "bench", "benchmark",
-			"benchmarks", "evals", "integration_tests", "integration-tests", "unit_tests", "snapshots":
+			"benchmarks", "evals", "integrationtests", "snapshots":
+			return true
+		}
+		if strings.HasSuffix(part, "_tests") || strings.HasSuffix(part, "-tests") {
 			return true
 		}
 	}

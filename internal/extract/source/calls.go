@@ -1,0 +1,83 @@
+package source
+
+import (
+	"hash/maphash"
+
+	"github.com/mcpassay/mcpassay/internal/limits"
+)
+
+// A tally is what the calls of one function have cost.
+type tally struct {
+	active, calls, steps, overruns int
+	// costly is set once a call was worth remembering, and results then holds
+	// those of such calls by the fingerprint of their arguments.
+	costly  bool
+	seed    maphash.Seed
+	results map[uint64]any
+}
+
+// A Call is a call of one of the server's own functions.
+type Call struct {
+	// Function tells it from other functions.
+	Function any
+	// MayDeclare gives it most of the running allowance, not just a helper's.
+	MayDeclare bool
+	// Fingerprint writes what is known of its arguments.
+	Fingerprint func(*maphash.Hash)
+	// Run evaluates it, and returns its result or nil.
+	Run func() any
+}
+
+// Call runs a call, unless it is too deep, or is costly and was made before.
+func (b *Budget) Call(call Call) any {
+	const (
+		mostRecursion = 3
+		mostOverruns  = 3
+		costlySteps   = 3_000
+	)
+	t := b.tallies[call.Function]
+	if t == nil {
+		t = &tally{}
+		b.tallies[call.Function] = t
+	}
+	wasteful := t.overruns >= mostOverruns || t.steps > limits.SourceTaskSteps && t.steps/t.calls > costlySteps
+	if b.calls >= limits.SourceCallDepth || t.active >= mostRecursion || wasteful && !call.MayDeclare {
+		return Unknown{}
+	}
+	var fingerprint uint64
+	remember := t.costly
+	if remember {
+		var hash maphash.Hash
+		hash.SetSeed(t.seed)
+		call.Fingerprint(&hash)
+		if fingerprint = hash.Sum64(); t.results[fingerprint] != nil {
+			return t.results[fingerprint]
+		}
+	}
+	allowance, start := b.left()-b.left()/8, b.steps
+	if !call.MayDeclare {
+		allowance = min(allowance, limits.SourceHelperSteps)
+	}
+	var result any
+	b.calls++
+	t.active++
+	enough := b.allow(allowance, func() { result = call.Run() })
+	b.calls--
+	t.active--
+	cost := b.steps - start
+	t.calls, t.steps = t.calls+1, t.steps+cost
+	if !enough || result == nil {
+		result = Join(result, Unknown{})
+	}
+	if !enough && allowance >= limits.SourceHelperSteps {
+		t.overruns++
+	}
+	switch {
+	case cost < costlySteps || !enough && allowance < limits.SourceHelperSteps:
+	case remember:
+		t.results[fingerprint] = result
+	case !t.costly:
+		t.costly, t.seed, t.results = true, maphash.MakeSeed(), map[uint64]any{}
+	}
+	return result
+}
