@@ -71,8 +71,12 @@ func packageJob(spec launcher.Spec) audit.Job {
 }
 
 func privateReason(spec launcher.Spec) string {
+	registry := "another registry" // its path is left out, since some registries put the token there
+	if address, err := url.Parse(spec.Registry); err == nil && address.Host != "" {
+		registry = address.Host
+	}
 	return fmt.Sprintf("it installs from %s, and the public package of that name may be another's: set %s to audit it there",
-		spec.Registry, clientconfig.RegistryVariable(spec))
+		registry, clientconfig.RegistryVariable(spec))
 }
 
 // endpointJob leaves out the headers, the userinfo and the keys in the query,

@@ -161,6 +161,17 @@ func (s Snapshot) Carry(earlier Snapshot) Snapshot {
 	return s
 }
 
+// WithOtherAccess makes unknown what a login can decide: which tools an endpoint
+// lists, and so the verdict. The wording of each tool can still be compared.
+func (s Snapshot) WithOtherAccess() Snapshot {
+	if listing, listed := s.Sides[checks.SideEndpoint]; listed {
+		listing.Complete, s.Sides = false, maps.Clone(s.Sides)
+		s.Sides[checks.SideEndpoint] = listing
+	}
+	s.Verdict = ""
+	return s
+}
+
 func (r *Release) carry(earlier *Release) *Release {
 	if r == nil {
 		return earlier

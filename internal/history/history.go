@@ -83,12 +83,12 @@ func (s *Store) Record(server Server, r *report.Report, facts *checks.Facts) err
 	folder := s.folder(server.Key)
 	paths := records(folder)
 	snapshot := changes.Take(facts, r)
-	for _, path := range paths {
-		var previous changes.Snapshot
-		if _, err := readRecord(path, new(struct{}), &previous); err == nil {
-			r.Changes, snapshot = changes.Compare(previous, snapshot), snapshot.Carry(previous)
-			break
-		}
+	if previous, sameAccess := previousSnapshot(paths, server.Credentials); sameAccess {
+		r.Changes, snapshot = changes.Compare(previous, snapshot), snapshot.Carry(previous)
+	} else {
+		r.Changes = changes.Compare(previous.WithOtherAccess(), snapshot.WithOtherAccess())
+		delete(previous.Sides, checks.SideEndpoint)
+		snapshot = snapshot.Carry(previous)
 	}
 	r.Past = []report.PastScore{{CheckedAt: r.CheckedAt, Score: r.Score, Verdict: *r.Verdict}}
 	for _, path := range paths {
@@ -111,6 +111,23 @@ func (s *Store) Record(server Server, r *report.Report, facts *checks.Facts) err
 	}
 	prune(folder)
 	return nil
+}
+
+// previousSnapshot prefers a result that was had with the same access, since an
+// endpoint may list more tools after a login. With no result it is all unknown.
+func previousSnapshot(paths []string, credentials bool) (previous changes.Snapshot, sameAccess bool) {
+	for _, sameAccess := range []bool{true, false} {
+		for _, path := range paths {
+			if summary, err := readRecord(path); err != nil || (summary.Server.Credentials == credentials) != sameAccess {
+				continue
+			}
+			var snapshot changes.Snapshot
+			if _, err := readRecord(path, new(struct{}), &snapshot); err == nil {
+				return snapshot, sameAccess
+			}
+		}
+	}
+	return changes.Snapshot{}, true
 }
 
 // records lists a folder's records, newest first. A folder that can't be read has none.

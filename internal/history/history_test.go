@@ -147,6 +147,25 @@ func TestAChangeAcrossAnOutageIsReported(t *testing.T) {
 	}
 }
 
+func TestALoginIsNoChange(t *testing.T) {
+	store := New(t.TempDir())
+	for i, step := range []struct {
+		login   bool
+		tools   []string
+		changes int
+	}{{false, []string{"a"}, 0}, {true, []string{"a", "b"}, 0}, {false, []string{"a"}, 0}, {true, []string{"a", "b", "c"}, 1}} {
+		r, facts := audited(1)
+		facts.Surface.Value = &checks.Surface{}
+		for _, name := range step.tools {
+			facts.Surface.Value.Declarations = append(facts.Surface.Value.Declarations, checks.Declaration{Kind: checks.KindTool, Side: checks.SideEndpoint, Name: name})
+		}
+		must(t, store.Record(Server{Key: kiln.Key, Credentials: step.login}, r, facts))
+		if len(r.Changes) != step.changes {
+			t.Errorf("step %d: %v", i, r.Changes)
+		}
+	}
+}
+
 func TestFindByAnySide(t *testing.T) {
 	store := New(t.TempDir())
 	r, facts := audited(1)

@@ -25,6 +25,8 @@ var lines = map[string]string{
 	"$ npx --yes @oven/Kiln@1.2.3-rc.1 # the usual way":            "pkg:npm/%40oven/Kiln@1.2.3-rc.1",
 	"npx --cache /tmp/c kiln@1":                                    "pkg:npm/kiln",
 	"npx -p node@22 -p kiln@2.0.0 -p extra kiln":                   "pkg:npm/kiln@2.0.0",
+	"npx -y --api-key hunter2 kiln":                                "pkg:npm/kiln",
+	"docker run --sig-proxy a/kiln hunter2":                        "",
 	"npx --package=kiln fire":                                      "pkg:npm/kiln",
 	"npx x@npm:kiln@1.2.3":                                         "pkg:npm/kiln@1.2.3",
 	"npx kiln@${V} --key <your key>":                               "pkg:npm/kiln",

@@ -260,12 +260,19 @@ func readFlags(args []string, valued string) (flags flagList, rest []string) {
 		if args = args[1:]; name == "--" {
 			break
 		}
-		if !joined && name != "" && len(args) > 0 && strings.Contains(" "+valued+" ", " "+name+" ") {
+		if !joined && name != "" && len(args) > 0 && (strings.Contains(" "+valued+" ", " "+name+" ") || takesSecret(name, args[0])) {
 			value, args = args[0], args[1:]
 		}
 		flags = append(flags, flag{name, value})
 	}
 	return flags, args
+}
+
+var secretFlag = lazy(`(?i)(?:key|token|secret|passw(?:or)?d|[-_]auth|credentials?)$`)
+
+// takesSecret keeps the value of a misplaced --api-key from being taken for the package, and so printed.
+func takesSecret(name, next string) bool {
+	return !strings.HasPrefix(next, "-") && !strings.HasPrefix(name, "--no-") && name != "--always-auth" && secretFlag().MatchString(name)
 }
 
 func (l flagList) all(names ...string) []string {

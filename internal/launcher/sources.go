@@ -16,7 +16,7 @@ var (
 		`([\w-]+/[\w.-]+?)(?:\.git)?/?(?:@([^#]+))?(?:#(.*))?$`)
 	gitName   = lazy(`^[\w./+-]*$`)
 	commitID  = lazy(`^[0-9a-f]{40}$`)
-	imageName = lazy(`^\w[\w.:/-]*(?:@sha256:[0-9a-f]+)?$`)
+	imageName = lazy(`^[a-z0-9.-]+(?::\d+)?(?:/[a-z0-9._-]+)+(?::[\w.-]+)?(?:@sha256:[0-9a-f]+)?$`)
 )
 
 // IsArchive reports whether a name is that of a packed package.
@@ -140,7 +140,8 @@ func (p *parser) fill(value string) string {
 
 const containerSwitches = " --rm --init --interactive --tty --detach --privileged --read-only --quiet --publish-all --no-healthcheck "
 
-// container finds the image, taking every flag that it doesn't know to have a value.
+// container finds the image, taking every flag that it doesn't know to have a
+// value. That can land on an argument, so only a word with an image's slash is kept.
 func container(name string, args []string) (Launch, bool) {
 	if name != "docker" && name != "podman" && name != "nerdctl" {
 		return Launch{}, false
