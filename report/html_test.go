@@ -28,6 +28,7 @@ func TestHTMLMarks(t *testing.T) {
 		{htmlText("a\u200b\u200cb <i>"), `a<span class="hidden-char">&lt;U+200B&gt;&lt;U+200C&gt;</span>b &lt;i&gt;`},
 		{htmlExcerpt(checks.Finding{Excerpt: "a <b> c\nd", Match: "<b>"}), "a <mark>&lt;b&gt;</mark> c\nd"},
 		{htmlExcerpt(checks.Finding{Excerpt: "a <b>", Match: "elsewhere"}), "a &lt;b&gt;"},
+		{htmlAdvice("add `a: <b>` or --repo"), `add <code class="term">a: &lt;b&gt;</code> or <code class="term">--repo</code>`},
 		{htmlDiff("a [-<b>-]{+c+} {+d"), "a <del>&lt;b&gt;</del><ins>c</ins> {+d"},
 	} {
 		if test.got != test.want {

@@ -15,7 +15,7 @@ import (
 
 var (
 	htmlCodePoints = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:&lt;U\+[0-9A-F]{4,6}&gt;)+`) })
-	htmlFlags      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\B--[a-z][a-z-]*`) })
+	htmlCode       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("`([^`]+)`|\\B(--[a-z][a-z-]*)") })
 	htmlDiffMarks  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\[-(.*?)-\]|\{\+(.*?)\+\}`) })
 )
 
@@ -24,9 +24,9 @@ func htmlText(text string) template.HTML {
 	return htmlEscape(safetext.Line(shortened(text, limits.PageRunes)))
 }
 
-// htmlAdvice is htmlText for a sentence that may name flags, which mustn't wrap.
+// htmlAdvice is htmlText for a sentence of our own, whose flags and `terms` are set as code.
 func htmlAdvice(text string) template.HTML {
-	return template.HTML(htmlFlags().ReplaceAllString(string(htmlText(text)), `<code class="flag">$0</code>`))
+	return template.HTML(htmlCode().ReplaceAllString(string(htmlText(text)), `<code class="term">$1$2</code>`))
 }
 
 // htmlLines is htmlText for text whose line breaks are kept.

@@ -13,8 +13,11 @@ import (
 // #references and :emoji: after it has parsed the Markdown. It leaves only code
 // alone, so each word that isn't plainly a word or a number is set as code.
 
-var markdownWords = sync.OnceValue(func() (words struct{ plain, reference, listMarker *regexp.Regexp }) {
+var markdownWords = sync.OnceValue(func() (words struct{ each, quoted, plain, reference, listMarker *regexp.Regexp }) {
 	const letters = `[\pL\pN][\pL\pM\pN]*`
+	// What stands in backticks counts as one word.
+	words.each = regexp.MustCompile("(?:`[^`]+`|[^\\pZ])+")
+	words.quoted = regexp.MustCompile("^`([^`]+)`$")
 	words.plain = regexp.MustCompile(`^[("'“]*(?:` + letters + `(?:['’-]` + letters + `)*|v?\d+(?:[.,:/]\d+)+)[)"'”,.;:?!%…]*$`)
 	words.reference = regexp.MustCompile(`(?i)\b(?:gh-\d|[0-9a-f]{7,}\b)`)
 	words.listMarker = regexp.MustCompile(`^\d+[.)]$`)
@@ -35,9 +38,9 @@ func markdownText(text string) string {
 		if inner == "" {
 			inner = joined
 		}
-		parts, code = append(parts, markdownSpan(inner)+joined[len(inner):]), nil
+		parts, code = append(parts, markdownSpan(patterns.quoted.ReplaceAllString(inner, "$1"))+joined[len(inner):]), nil
 	}
-	for i, word := range strings.Fields(safetext.Line(shortened(text, limits.QuotedRunes))) {
+	for i, word := range patterns.each.FindAllString(safetext.Line(shortened(text, limits.QuotedRunes)), -1) {
 		if patterns.plain.MatchString(word) && !patterns.reference.MatchString(word) &&
 			(i > 0 || !patterns.listMarker.MatchString(word)) {
 			endCode()
