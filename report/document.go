@@ -93,10 +93,10 @@ func (r *Report) subjectRows() []subjectRow {
 	return slices.DeleteFunc([]subjectRow{
 		{Label: "Package", Value: orEmpty(r.Subject.Package)},
 		{Label: "Repository", Value: repository, URL: repository},
-		{Label: "Folder", Value: r.Subject.Directory},
+		{Label: "Folder", Value: r.Read.Directory},
 		{Label: "Endpoint", Value: orEmpty(r.Subject.Endpoint)},
-		{Label: "Commit", Value: r.Subject.Commit},
-		{Label: "Digest", Value: r.Subject.Digest},
+		{Label: "Commit", Value: r.Read.Commit},
+		{Label: "Digest", Value: r.Read.Digest},
 		{Label: "Config", Value: r.Config},
 		{Label: "Pin it as", Value: r.Pin},
 	}, func(row subjectRow) bool { return row.Value == "" })

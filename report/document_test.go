@@ -67,8 +67,8 @@ func docReport(name string, results map[string]checks.Result) *Report {
 		Target: "npm:" + name, CheckedAt: docDay,
 		Subject: Subject{
 			Package: new("pkg:npm/" + name + "@1.4.2"), Repository: new(repository),
-			Digest: "sha512:" + string(bytes.Repeat([]byte("9f3c71d0"), 16)),
 		},
+		Read:  Read{Digest: "sha512:" + string(bytes.Repeat([]byte("9f3c71d0"), 16))},
 		Tools: Tools{Count: 3, Complete: true, Source: "package"},
 	}
 	var outcomes []scoring.Outcome
@@ -172,6 +172,7 @@ func docLocked() *Report {
 	results["handshake"] = checks.Result{Status: checks.Pass, Summary: "asks for OAuth, properly"}
 	report := docReport("", results)
 	report.Target = "https://mcp.example/mcp"
+	report.Read = Read{}
 	report.Subject = Subject{Endpoint: &report.Target}
 	report.Tools = Tools{Source: "none", Gaps: []string{"The endpoint needs a login."}}
 	return report

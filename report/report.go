@@ -29,6 +29,7 @@ type Report struct {
 
 	CheckedAt time.Time `json:"checked_at"`
 	Subject   Subject   `json:"subject"`
+	Read      Read      `json:"read"`
 	// Verdict is nil when only some checks were asked for.
 	Verdict *scoring.Verdict `json:"verdict"`
 	// Score is nil when nothing was checked.
@@ -64,9 +65,13 @@ type Subject struct {
 	Package    *string `json:"package"`
 	Repository *string `json:"repository"`
 	Endpoint   *string `json:"endpoint"`
+}
+
+// Read identifies exactly what was read.
+type Read struct {
 	// Directory is the server's folder in the repository.
 	Directory string `json:"directory,omitempty"`
-	// Digest and Commit identify the file and the tree that were read.
+	// Digest is the registry's for the package's file, and Commit the repository's.
 	Digest string `json:"digest,omitempty"`
 	Commit string `json:"commit,omitempty"`
 }

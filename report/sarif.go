@@ -163,7 +163,7 @@ func sarifServer(report *Report) string {
 		}
 		return purl
 	case subject.Repository != nil:
-		return strings.ToLower(*subject.Repository) + "/" + subject.Directory
+		return strings.ToLower(*subject.Repository) + "/" + report.Read.Directory
 	case subject.Endpoint != nil:
 		return *subject.Endpoint
 	}

@@ -38,7 +38,7 @@ func sarifFingerprints(t *testing.T, reports ...*Report) []string {
 
 func TestSARIFFingerprintsSurviveANewVersion(t *testing.T) {
 	later := docPoisoned()
-	later.Target, later.Subject.Package, later.Subject.Digest = "npm:notes-mcp@2.0.0", new("pkg:npm/notes-mcp@2.0.0"), "sha512:00"
+	later.Target, later.Subject.Package, later.Read.Digest = "npm:notes-mcp@2.0.0", new("pkg:npm/notes-mcp@2.0.0"), "sha512:00"
 	for _, check := range later.Checks {
 		for i := range check.Findings {
 			finding := &check.Findings[i]

@@ -185,7 +185,7 @@ func (p *page) link(indent, url string) {
 }
 
 func (p *page) subject(r *Report) {
-	for _, line := range [][2]string{{"Digest", r.Subject.Digest}, {"Commit", r.Subject.Commit}, {"Folder", r.Subject.Directory}} {
+	for _, line := range [][2]string{{"Digest", r.Read.Digest}, {"Commit", r.Read.Commit}, {"Folder", r.Read.Directory}} {
 		if line[1] != "" {
 			p.say(p.Faint(line[0])+"  ", line[1], p.Faint)
 		}

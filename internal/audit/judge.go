@@ -20,8 +20,8 @@ func (a *Auditor) judge(typed string, gathered *gather.Result) *report.Report {
 		Target: typed, CheckedAt: a.Now().UTC().Truncate(time.Second),
 		Subject: report.Subject{
 			Package: orNil(gathered.Purl), Repository: orNil(gathered.Repository), Endpoint: orNil(gathered.Endpoint),
-			Directory: gathered.Directory, Digest: gathered.Digest, Commit: gathered.Commit,
 		},
+		Read:    report.Read{Directory: gathered.Directory, Digest: gathered.Digest, Commit: gathered.Commit},
 		Reasons: []scoring.Reason{}, Changes: []report.Change{},
 	}
 	r.Declarations, r.Tools = Declarations(gathered)

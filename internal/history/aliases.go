@@ -9,8 +9,8 @@ import (
 )
 
 // aliases returns the key that each side of the server has when it is typed as the target.
-func aliases(subject report.Subject) []string {
-	keys := []string{}
+func aliases(r *report.Report) []string {
+	subject, keys := r.Subject, []string{}
 	if subject.Package != nil {
 		if purl, err := packageurl.FromString(*subject.Package); err == nil {
 			keys = append(keys, purl.Type+":"+strings.TrimPrefix(purl.Namespace+"/"+purl.Name, "/"))
@@ -18,7 +18,7 @@ func aliases(subject report.Subject) []string {
 	}
 	if subject.Repository != nil {
 		if name, found := strings.CutPrefix(*subject.Repository, "https://github.com/"); found {
-			keys = append(keys, strings.TrimSuffix("github:"+name+"/"+subject.Directory, "/"))
+			keys = append(keys, strings.TrimSuffix("github:"+name+"/"+r.Read.Directory, "/"))
 		}
 	}
 	if subject.Endpoint != nil {

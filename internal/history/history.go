@@ -101,7 +101,7 @@ func (s *Store) Record(server Server, r *report.Report, facts *checks.Facts) err
 	stored := *r
 	stored.Name, stored.Config, stored.Pin = "", "", ""
 	data, err := encodeRecord(Summary{
-		FormatVersion: FormatVersion, Server: server, CheckedAt: r.CheckedAt, Verdict: *r.Verdict, Score: r.Score, Aliases: aliases(r.Subject),
+		FormatVersion: FormatVersion, Server: server, CheckedAt: r.CheckedAt, Verdict: *r.Verdict, Score: r.Score, Aliases: aliases(r),
 	}, &stored, snapshot)
 	if err == nil {
 		err = write(filepath.Join(folder, nextName(paths)), data)

@@ -24,7 +24,7 @@ func audited(number int) (*report.Report, *checks.Facts) {
 	facts.Package.Value = &checks.Package{Ecosystem: checks.NPM, Name: "@oven/kiln", Version: version}
 	return &report.Report{
 		Target: kiln.Target, CheckedAt: time.Now(), Verdict: new(scoring.Verified), Score: &number,
-		Subject: report.Subject{Package: new("pkg:npm/%40oven/kiln@" + version), Repository: new("https://github.com/Oven/kiln"), Directory: "mcp"},
+		Subject: report.Subject{Package: new("pkg:npm/%40oven/kiln@" + version), Repository: new("https://github.com/Oven/kiln")}, Read: report.Read{Directory: "mcp"},
 	}, facts
 }
 
