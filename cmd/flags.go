@@ -85,7 +85,7 @@ func (a *app) newAuditor(f fetchFlags) (*audit.Auditor, error) {
 	case f.timeout <= 0:
 		return nil, errors.New("--timeout must be more than zero, such as 30s")
 	}
-	config.Offline, config.Refresh = f.offline, f.refresh
+	config.Offline, config.Refresh, config.Now = f.offline, f.refresh, a.now
 	return &audit.Auditor{Gatherer: gather.New(config), Extra: a.extra, Timeout: f.timeout, Offline: f.offline, Now: a.now, Warn: a.warn}, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/registry/pkg/model"
 
@@ -21,6 +22,7 @@ type Config struct {
 	GitHubToken      string
 	CacheDir         string
 	Offline, Refresh bool
+	Now              func() time.Time
 }
 
 // ConfigFromEnv reads the environment variables, and fills in the defaults.
@@ -29,6 +31,7 @@ func ConfigFromEnv(getenv func(string) string) (Config, error) {
 		GitHubToken: strings.TrimSpace(cmp.Or(getenv("GITHUB_TOKEN"), getenv("GH_TOKEN"))),
 		TrustedRoot: getenv("MCPASSAY_TRUSTED_ROOT"),
 		CacheDir:    cache.Dir(getenv),
+		Now:         time.Now,
 	}
 	for _, service := range []struct {
 		name, fallback string

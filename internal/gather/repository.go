@@ -106,7 +106,7 @@ func (j *job) activityFact() (*checks.Activity, error) {
 	if err != nil {
 		return nil, err
 	}
-	recent := func(event *checks.Event) bool { return event != nil && time.Since(event.Date) < recentFor }
+	recent := func(event *checks.Event) bool { return event != nil && j.config.Now().Sub(event.Date) < recentFor }
 	activity := &checks.Activity{}
 	dir := j.namedDir(repo)
 	if dir != "" {
