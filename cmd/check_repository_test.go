@@ -154,7 +154,7 @@ func TestLicenseGoesOnToTheText(t *testing.T) {
 func TestHostedServer(t *testing.T) {
 	s := newSandbox(t)
 	s.AddRepo("oven/hosted", fakeweb.Files{"README.md": "# Hosted kiln"})
-	endpoint := mcptest.New(t, mcptest.Options{})
+	endpoint := mcptest.Start(t, mcptest.Options{})
 	got := s.audit(endpoint.URL, "--repo", "oven/hosted").is("verified", "handshake=pass", "advisories=skip")
 	if got.Points.Checked != 60 || got.Tools.Source != "endpoint" || !got.Tools.Complete {
 		t.Errorf("%+v %+v", got.Points, got.Tools)
@@ -173,7 +173,7 @@ func TestRegistryEntries(t *testing.T) {
 	s := newSandbox(t)
 	s.AddNPMServer("kiln-mcp", "oven/kiln")
 	s.PublishNPM(kilnFiles("2.0.0", "").With(poisonedCode))
-	endpoint := mcptest.New(t, mcptest.Options{})
+	endpoint := mcptest.Start(t, mcptest.Options{})
 	hosted := s.AddRepo("oven/hosted", fakeweb.Files{"README.md": "Connect to " + endpoint.URL + "-other."})
 	remote := `"remotes":[{"type":"streamable-http","url":"` + endpoint.URL + `"}]`
 	s.Listings = []fakeweb.Listing{

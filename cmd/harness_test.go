@@ -25,8 +25,12 @@ type sandbox struct {
 }
 
 func newSandbox(t testing.TB) *sandbox {
-	world := fakeweb.New(t)
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	return sandboxIn(t, fakeweb.New(t))
+}
+
+// sandboxIn leaves the process's environment alone, so it can be called concurrently.
+func sandboxIn(t testing.TB, world *fakeweb.World) *sandbox {
 	s := &sandbox{World: world, t: t, env: world.Env(), now: fakeweb.Now}
 	s.emptyCache()
 	return s

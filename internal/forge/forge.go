@@ -51,7 +51,7 @@ func Parse(text string) (Repo, bool) {
 	}
 	if len(parts) > 3 && (parts[2] == "tree" || parts[2] == "blob") && !slices.Contains(parts, "..") {
 		repo.Place = parts[3:]
-		if parts[2] == "blob" && len(parts) > 4 && path.Ext(parts[len(parts)-1]) != "" {
+		if parts[2] == "blob" && len(parts) > 4 {
 			repo.Place = parts[3 : len(parts)-1]
 		}
 	}

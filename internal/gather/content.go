@@ -133,9 +133,6 @@ func (j *job) readTree() (*content, error) {
 		found, err = derive(j, j.contentKey(t.sum, t.dir, server.Dir), read)
 	}
 	found.Source = t.link(server.Dir)
-	if err == nil && found.FileCount == 0 && t.dir != "" && j.request.Side(target.Repository) != nil {
-		err = target.Errorf(target.CodeNotFound, "%s has no folder %s with code or a README: check the URL", t.repo.URL(), t.dir)
-	}
 	if err == nil && t.repo != nil && j.needs&checks.NeedSurface != 0 {
 		err = j.findUnexported(t, server.Dir)
 	}

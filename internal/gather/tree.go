@@ -132,7 +132,7 @@ var commitHash = regexp.MustCompile(`\b[0-9a-f]{7,64}$`)
 
 func (t *tree) buildIndex(ctx context.Context) (*layout.Index, error) {
 	index := layout.NewIndex()
-	contents, err := t.read(ctx, archive.Options{Keep: layout.Indexed, Visit: index.Add})
+	contents, err := t.read(ctx, archive.Options{Keep: index.See, Visit: index.Add})
 	if t.repo != nil {
 		index.Commit = commitHash.FindString(cmp.Or(contents.Comment, contents.Top))
 	}
@@ -207,6 +207,10 @@ func (j *job) findServer() (layout.Server, error) {
 	}
 	if _, refused := errors.AsType[*target.Error](err); refused {
 		return layout.Server{}, err
+	}
+	isFile := path.Ext(t.dir) != "" && t.index.Folders[layout.Dir(t.dir)]
+	if err == nil && t.dir != "" && !t.index.Folders[t.dir] && !isFile && j.request.Side(target.Repository) != nil {
+		return layout.Server{}, target.Errorf(target.CodeNotFound, "%s has no folder %s: check the URL", t.repo.URL(), t.dir)
 	}
 	servers := t.index.Servers(t.index.Enclosing(t.dir))
 	if t.packed {

@@ -15,6 +15,8 @@ import (
 
 // Index is what a tree's manifests and READMEs say. Paths are from its root.
 type Index struct {
+	// Folders holds every folder that has a file in or below it.
+	Folders   map[string]bool
 	Manifests map[string]*manifest.Manifest
 	// Broken maps each manifest that can't be parsed to the reason.
 	Broken map[string]string
@@ -33,9 +35,18 @@ type Index struct {
 // NewIndex returns an index to Add to.
 func NewIndex() *Index {
 	return &Index{
-		Manifests: map[string]*manifest.Manifest{}, Broken: map[string]string{},
+		Folders: map[string]bool{}, Manifests: map[string]*manifest.Manifest{}, Broken: map[string]string{},
 		Listings: map[string]*manifest.Listing{}, Installs: map[string][]manifest.ListedPackage{},
 	}
+}
+
+// See notes a file's folders, and reports whether Add has a use for the file.
+func (x *Index) See(name string) bool {
+	const deepest = 20 // bounds the work on a path made of slashes
+	for dir := Dir(name); strings.Count(dir, "/") < deepest && !x.Folders[dir]; dir = Dir(dir) {
+		x.Folders[strings.Clone(dir)] = true
+	}
+	return Indexed(name)
 }
 
 // Indexed reports whether Add has a use for the file.
