@@ -65,6 +65,7 @@ type comparison struct {
 type comparedServer struct {
 	Target  string           `json:"target"`
 	Subject report.Subject   `json:"subject"`
+	Read    report.Read      `json:"read"`
 	Verdict *scoring.Verdict `json:"verdict"`
 	Score   *int             `json:"score"`
 }
@@ -111,11 +112,13 @@ func (a *app) diff(ctx context.Context, flags *diffFlags, typed []string) error 
 }
 
 func compareOutcomes(before, after audit.Outcome) comparison {
-	side := func(r *report.Report) comparedServer { return comparedServer{r.Target, r.Subject, r.Verdict, r.Score} }
+	side := func(r *report.Report) comparedServer {
+		return comparedServer{r.Target, r.Subject, r.Read, r.Verdict, r.Score}
+	}
 	c := comparison{SchemaVersion: report.SchemaVersion, Before: side(before.Report), After: side(after.Report), Gaps: []string{}}
 	var toolsCompared bool
 	c.Changes, toolsCompared = changes.Between(changes.Take(before.Facts, before.Report), changes.Take(after.Facts, after.Report))
-	sameFile := c.Before.Subject.Digest != "" && c.Before.Subject.Digest == c.After.Subject.Digest
+	sameFile := c.Before.Read.Digest != "" && c.Before.Read.Digest == c.After.Read.Digest
 	if c.blind = !toolsCompared && !sameFile; c.blind {
 		c.Gaps = append(c.Gaps, "the tools weren't compared, since they couldn't be read from both")
 	}

@@ -66,7 +66,7 @@ func writeTimeline(out io.Writer, keys []string, results []*report.Report, verbo
 	p.resultHeading("VERSION")
 	withheld := false
 	for _, r := range results {
-		commit := r.Subject.Commit[:min(len(r.Subject.Commit), len("abcdef0"))]
+		commit := r.Read.Commit[:min(len(r.Read.Commit), len("abcdef0"))]
 		p.result(r.CheckedAt, *r.Verdict, r.Score, cmp.Or(versionOf(r.Subject), commit, "-"))
 		for _, check := range r.Checks {
 			if slices.ContainsFunc(check.Findings, isSerious) {

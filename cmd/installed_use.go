@@ -121,7 +121,7 @@ func (u installedUse) row(shared *report.Report) *report.Report {
 		}
 		return &r
 	}
-	r.Pin, r.Notices = u.pin(r.Subject), slices.Clone(r.Notices)
+	r.Pin, r.Notices = u.pin(&r), slices.Clone(r.Notices)
 	notice := func(applies bool, id, message string) {
 		if applies {
 			r.Notices = append(r.Notices, report.Notice{ID: id, Message: message})
@@ -134,16 +134,16 @@ func (u installedUse) row(shared *report.Report) *report.Report {
 }
 
 // pin spells what was audited as the entry's launcher takes it.
-func (u installedUse) pin(subject report.Subject) string {
-	isNPM, version := u.spec.Ecosystem == checks.NPM, versionOf(subject)
-	fromGitHub := u.job.Kind == target.Repository && subject.Commit != ""
+func (u installedUse) pin(r *report.Report) string {
+	isNPM, version := u.spec.Ecosystem == checks.NPM, versionOf(r.Subject)
+	fromGitHub := u.job.Kind == target.Repository && r.Read.Commit != ""
 	switch {
 	case u.spec.Exact:
 		return ""
 	case fromGitHub && isNPM:
-		return "github:" + u.job.Repo.FullName() + "#" + subject.Commit
+		return "github:" + u.job.Repo.FullName() + "#" + r.Read.Commit
 	case fromGitHub:
-		return strings.TrimSuffix("git+"+u.job.Repo.URL()+"@"+subject.Commit+"#subdirectory="+u.job.Repo.Directory(), "#subdirectory=")
+		return strings.TrimSuffix("git+"+u.job.Repo.URL()+"@"+r.Read.Commit+"#subdirectory="+u.job.Repo.Directory(), "#subdirectory=")
 	case u.job.Kind != target.Package || version == "":
 		return ""
 	case isNPM:
