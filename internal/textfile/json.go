@@ -33,11 +33,11 @@ func ErrorAt(text []byte, offset int, problem string) *SyntaxError {
 	return &SyntaxError{bytes.Count(before, []byte("\n")) + 1, utf8.RuneCount(before[lineStart:]) + 1, problem}
 }
 
-// JSON turns decoded text that may have comments and trailing commas into
-// standard JSON, with every offset and line unchanged. Text that holds no value
-// gives nil. An error is a *SyntaxError or a *limits.Error.
+// JSON turns decoded text that may have comments, trailing commas and a Markdown
+// fence into standard JSON, with every offset and line unchanged. Text that holds
+// no value gives nil. An error is a *SyntaxError or a *limits.Error.
 func JSON(text []byte) ([]byte, error) {
-	standard, err := blankExtras(text)
+	standard, err := blankExtras(withoutFence(text))
 	if err != nil || len(bytes.TrimSpace(standard)) == 0 {
 		return nil, err
 	}
@@ -140,6 +140,19 @@ func stringEnd(text []byte, start int) int {
 		}
 	}
 	return i
+}
+
+// withoutFence blanks the code fence that comes along when a whole file is pasted from a README.
+func withoutFence(text []byte) []byte {
+	fence, trimmed := []byte("```"), bytes.TrimSpace(text)
+	opening, rest, _ := bytes.Cut(trimmed, []byte("\n"))
+	if !bytes.HasPrefix(opening, fence) || !bytes.HasSuffix(rest, fence) {
+		return text
+	}
+	text = bytes.Clone(text)
+	blank(text[bytes.LastIndex(text, fence):])
+	blank(text[bytes.Index(text, fence):][:len(opening)])
+	return text
 }
 
 func blank(text []byte) {

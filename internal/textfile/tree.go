@@ -66,9 +66,23 @@ var tomlLine = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:\[\[? *[A-Za-z_][^,]*$|\[ *["'][^,]*\] *$|[\w."' \t-]+=)`)
 })
 
+var layoutSpace = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^[-\x{a0} ]+|[\x{a0} ]*[:=][\x{a0} ]*`)
+})
+
+// plainSpaces mends the no-break spaces of pasted text, where they indent or follow a key.
+func plainSpaces(text []byte) []byte {
+	noBreak := []byte("\u00a0")
+	if !bytes.Contains(text, noBreak) {
+		return text
+	}
+	return layoutSpace().ReplaceAllFunc(text, func(layout []byte) []byte { return bytes.ReplaceAll(layout, noBreak, []byte(" ")) })
+}
+
 // Parse reads decoded text as JSON with comments, TOML or YAML, going by its
 // first line since people rename these files. An empty file is Null.
 func Parse(text []byte) (Node, error) {
+	text = withoutFence(text)
 	var first []byte
 	for line := range bytes.Lines(text) {
 		if first = bytes.TrimSpace(line); len(first) > 0 && first[0] != '#' {
@@ -79,7 +93,7 @@ func Parse(text []byte) (Node, error) {
 	if first == nil {
 		return Node{}, nil
 	}
-	uncommented, _, _ := bytes.Cut(first, []byte("#"))
+	uncommented, _, _ := bytes.Cut(plainSpaces(first), []byte("#"))
 	isTOML := first[0] != '{' && tomlLine().Match(uncommented)
 	switch {
 	case !isTOML && strings.IndexByte("{[/", bytes.TrimSpace(text)[0]) >= 0:
@@ -87,9 +101,9 @@ func Parse(text []byte) (Node, error) {
 	case len(text) > limits.UserYAMLBytes:
 		return Node{}, &limits.Error{What: "the file", Limit: limits.Size(limits.UserYAMLBytes) + " for YAML or TOML"}
 	case isTOML:
-		return parseTOML(text)
+		return parseTOML(plainSpaces(text))
 	}
-	root, err := parseYAML(text)
+	root, err := parseYAML(plainSpaces(text))
 	if err != nil && first[0] == '"' {
 		return Node{}, ErrorAt(text, bytes.Index(text, first), "this looks like JSON without its outer braces")
 	}

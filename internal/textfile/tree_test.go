@@ -13,6 +13,9 @@ func TestParseGoesByContent(t *testing.T) {
 	for _, text := range []string{
 		"// c\n{\"a\": {\"b\": 0, \"b\": [1.50, true],}}",
 		"# c\n[a] # d, e\nb = [\"1.50\", true]",
+		"\n```json\n{\"a\": {\"b\": [1.50, true]}}\n```\n",
+		"```yaml\na:\n\u00a0\u00a0b:\u00a0[1.50, true]\n```",
+		"a.b\u00a0=\u00a0['1.50', true]",
 		"a.b = ['1.50', true]",
 		"# c\na:\n  b: [1.50, true]",
 		"x: &x {b: [1.50, true]}\ny: &y {b: 0}\na: {<<: [*x, *y]}",

@@ -62,6 +62,18 @@ func TestWhatAWaiverCovers(t *testing.T) {
 	}
 }
 
+func TestSparingLeavesTheWarningForAnAuditedServer(t *testing.T) {
+	set, err := load(t, "version: 1\nwaivers:\n- {server: kiln, rule: old-rule, reason: x}\n- {server: glaze, rule: old-rule, reason: x}")
+	if err != nil {
+		t.Fatal(err)
+	}
+	waived(set, "kiln")
+	set.SpareUnaudited()
+	if got := set.Warnings(today); len(got) != 1 || !strings.Contains(got[0], ":3: the waiver of old-rule for kiln is unused") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestNoWaivers(t *testing.T) {
 	empty, err := load(t, "")
 	for _, set := range []*Set{empty, nil} {
