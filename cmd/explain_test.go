@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"bytes"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -15,14 +14,6 @@ import (
 	"github.com/mcpassay/mcpassay/checks"
 	"github.com/mcpassay/mcpassay/internal/term"
 )
-
-func runExplain(t *testing.T, extra []checks.Checker, args ...string) (stdout, stderr string, status int) {
-	t.Helper()
-	var out, errs bytes.Buffer
-	a := &app{stdout: &out, stderr: &errs, getenv: func(string) string { return "" }, now: time.Now, extra: extra}
-	status = a.run(t.Context(), args)
-	return out.String(), errs.String(), status
-}
 
 // houseStyle is an outside check that asks for more than it can have.
 type houseStyle struct{}
@@ -39,19 +30,19 @@ func (houseStyle) Check(*checks.Facts, time.Time) checks.Result {
 }
 
 func TestExplainKnowsEveryCheckAndRule(t *testing.T) {
-	list, _, _ := runExplain(t, nil, "explain")
-	completions, _, _ := runExplain(t, nil, "__complete", "explain", "")
+	s := newSandbox(t)
+	list, completions := s.run("explain").stdout, s.run("__complete", "explain", "").stdout
 	seen := map[string]bool{}
 	explains := func(id string, texts ...string) {
 		if seen[id] {
 			t.Errorf("%s names two things, and explain can show only one", id)
 		}
 		seen[id] = true
-		page, _, status := runExplain(t, nil, "explain", id)
+		page := s.exits(exitOK, "explain", id).stdout
 		for _, text := range texts {
 			squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
-			if status != 0 || text == "" || !strings.Contains(squeeze(page), squeeze(text)) {
-				t.Errorf("explain %s exits %d, and lacks %q", id, status, text)
+			if text == "" || !strings.Contains(squeeze(page), squeeze(text)) {
+				t.Errorf("explain %s lacks %q", id, text)
 			}
 		}
 		for line := range strings.Lines(page + list) {
@@ -73,16 +64,18 @@ func TestExplainKnowsEveryCheckAndRule(t *testing.T) {
 }
 
 func TestExplainTakesOtherSpellings(t *testing.T) {
+	s := newSandbox(t)
 	for typed, id := range map[string]string{
 		"Hidden_Instructions": "hidden-instructions", "Build provenance": "provenance", "malware/warning": "malware",
 	} {
-		if page, errs, _ := runExplain(t, nil, "explain", typed); !strings.HasPrefix(page, id) {
-			t.Errorf("explain %q: %s%s", typed, page, errs)
+		if page := s.exits(exitOK, "explain", typed).stdout; !strings.HasPrefix(page, id) {
+			t.Errorf("explain %q: %s", typed, page)
 		}
 	}
 }
 
 func TestExplainHelpsWithAnUnknownID(t *testing.T) {
+	s := newSandbox(t)
 	for _, test := range []struct {
 		args []string
 		want string
@@ -94,19 +87,19 @@ func TestExplainHelpsWithAnUnknownID(t *testing.T) {
 		{[]string{"license", "provenance"}, "takes one"},
 		{[]string{"--format", "sarif"}, "use one of table, json"},
 	} {
-		page, errs, status := runExplain(t, nil, append([]string{"explain"}, test.args...)...)
-		if status != 2 || page != "" || !strings.Contains(errs, test.want) {
-			t.Errorf("explain %q exits %d with %q and %q", test.args, status, page, errs)
+		if page := s.refused(append([]string{"explain"}, test.args...), test.want).stdout; page != "" {
+			t.Errorf("explain %q printed %q", test.args, page)
 		}
 	}
 }
 
 func TestExplainShowsAnOutsideCheckAsItCounts(t *testing.T) {
-	extra := []checks.Checker{houseStyle{}}
-	if list, _, _ := runExplain(t, extra, "explain"); !strings.Contains(list, "house-style: no points") {
+	s := newSandbox(t)
+	s.extra = []checks.Checker{houseStyle{}}
+	if list := s.run("explain").stdout; !strings.Contains(list, "house-style: no points") {
 		t.Errorf("the list is\n%s", list)
 	}
-	page, _, _ := runExplain(t, extra, "explain", "odd-name", "--json")
+	page := s.run("explain", "odd-name", "--json").stdout
 	var got explainedRule
 	if err := json.Unmarshal([]byte(page), &got); err != nil {
 		t.Fatal(err)
