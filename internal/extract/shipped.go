@@ -16,9 +16,13 @@ import (
 
 // readShipped takes tools from data files, for a server whose code couldn't be
 // followed to them. It adds only names that aren't known yet.
-func readShipped(files map[string][]byte, known []string) (declare.Reading, error) {
+func readShipped(files map[string][]byte, names []string) (declare.Reading, error) {
 	var out source.Collector
-	room := limits.ShippedListBytes
+	room, specs := limits.ShippedListBytes, 0
+	known := map[string]bool{}
+	for _, name := range names {
+		known[name] = true
+	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		content, parse := files[name], source.ParseJSON
 		if extension := path.Ext(name); extension == ".yaml" || extension == ".yml" {
@@ -28,8 +32,14 @@ func readShipped(files map[string][]byte, known []string) (declare.Reading, erro
 		}
 		isManifest := name == "manifest.json" && len(known) == 0
 		isSpec := bytes.Contains(content, []byte("paths")) && (bytes.Contains(content, []byte("openapi")) || bytes.Contains(content, []byte("swagger")))
-		if source.IsTestOrExample(name) || source.IsInstalled(name) || len(content) > room ||
-			!isManifest && !bytes.Contains(content, []byte("inputSchema")) && (!isSpec || !generatesFrom(files, name)) {
+		if source.IsTestOrExample(name) || source.IsInstalled(name) || len(content) > room {
+			continue
+		}
+		if isSpec {
+			specs++
+			isSpec = specs <= limits.OpenAPIFiles && generatesFrom(files, name)
+		}
+		if !isManifest && !isSpec && !bytes.Contains(content, []byte("inputSchema")) {
 			continue
 		}
 		room -= len(content)
@@ -37,14 +47,17 @@ func readShipped(files map[string][]byte, known []string) (declare.Reading, erro
 		if err != nil {
 			continue
 		}
-		tools := openapi.Tools(data)
+		var tools []openapi.Tool
+		if isSpec {
+			tools = openapi.Tools(data)
+		}
 		if len(tools) == 0 {
 			tools = listedTools(data, isManifest)
-		} else if slices.ContainsFunc(known, func(tool string) bool { return strings.HasSuffix(tool, tools[0].Name) }) {
+		} else if slices.ContainsFunc(names, func(tool string) bool { return strings.HasSuffix(tool, tools[0].Name) }) {
 			continue // the code was followed through this file
 		}
 		for _, tool := range tools {
-			if !slices.Contains(known, tool.Name) {
+			if !known[tool.Name] {
 				out.Declare(checks.KindTool, tool.Entry, tool.At)
 				out.Gap("tools were taken from %s, and the code may rename or add to them", name)
 			}

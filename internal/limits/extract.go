@@ -16,7 +16,9 @@ const (
 	// ScriptStack is the stack of that process.
 	ScriptStack = 64 << 20
 	// ScriptTime is how long that process may run.
-	ScriptTime = 90 * time.Second
+	ScriptTime = 2 * time.Minute
+	// ScriptParseTime is how long parsing one file may take.
+	ScriptParseTime = 30 * time.Second
 	// ScriptRestarts is how often reading starts again without a file that broke a parser.
 	ScriptRestarts = 3
 )
@@ -53,6 +55,8 @@ const (
 	WrapperDependencies = 20
 	// ShippedListBytes is the size of all the data files that are searched for tool lists.
 	ShippedListBytes = 16 << 20
+	// OpenAPIFiles is how many OpenAPI files are looked at.
+	OpenAPIFiles = 32
 	// OpenAPIValues is how many values of one OpenAPI file are visited.
 	OpenAPIValues = 1_000_000
 	// WrapperDepth is how many imports away from the server they may be.

@@ -63,6 +63,7 @@ func (m *machine) callBlind(o *object, this value) value {
 	if o.fn.code != nil {
 		args = slices.Repeat([]value{unknown{}}, len(o.fn.params.List)+1)
 	}
+	m.blind = o.fn.code
 	return m.call(o, this, args)
 }
 
@@ -287,6 +288,7 @@ func (m *machine) run(o *object, this value, args []value) value {
 		return m.escape(args)
 	}
 	call := &frame{module: f.scope.frame.module, this: this, args: args, fn: f, body: f.body, born: m.clock, allowance: allowance}
+	call.blind, m.blind = m.blind == f.code, nil
 	before, entered := m.steps, m.entered
 	if !f.called {
 		m.entered++

@@ -54,7 +54,7 @@ func (m *machine) gather(candidates []*candidate) (tools int, lostTrack bool) {
 			return true // such as the source beside a bundle
 		case len(knownPieces(e.description)) > 0 && !e.forced && e.onServer:
 			return false
-		case e.forced && resolved[e.site.frame.body], resolved[e.site.call] && (e.forced || !e.onServer):
+		case (e.forced || e.site.frame.blind) && resolved[e.site.frame.body], resolved[e.site.call] && (e.forced || !e.onServer):
 			return true
 		}
 		return !e.onServer && len(knownPieces(e.description)) == 0
@@ -108,6 +108,7 @@ func (m *machine) choose(entries []entry, lostTrack bool) []entry {
 		case found:
 			if e.evidence < registered && other.kind == checks.KindTool {
 				siblings[signature(e.fields)] = true
+				other.views = append(other.views, e.fields)
 			}
 		case e.evidence == resembles:
 			doubtful = append(doubtful, e)

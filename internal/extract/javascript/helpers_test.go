@@ -64,6 +64,10 @@ func onlyTool(t *testing.T, files tree) checks.Declaration {
 	return reading.Declarations[0]
 }
 
+func upTo(steps int) supervisor {
+	return supervisor{maxSteps: steps, announce: func(string) {}, strained: func() string { return "" }}
+}
+
 func holds(texts []checks.Text, part string) bool {
 	return slices.ContainsFunc(texts, func(text checks.Text) bool { return strings.Contains(text.Value, part) })
 }

@@ -12,7 +12,6 @@ import (
 	"os/exec"
 	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
 	"slices"
 	"strings"
 	"time"
@@ -31,10 +30,9 @@ const (
 	inProcessBytes = 16 << 10
 	// inProcessScopes bounds the parser's copying of names from scope to scope, which is quadratic.
 	inProcessScopes = 200
-	// inProcessSteps bounds the time and memory of evaluation. What needs more starts again in a child.
+	// inProcessSteps and inProcessTime bound evaluation. What needs more starts again in a child.
 	inProcessSteps = 100_000
-	// outOfMemory is the exit status of a child that passed its limit.
-	outOfMemory = 75
+	inProcessTime  = 250 * time.Millisecond
 )
 
 // isolated is true in the child.
@@ -60,34 +58,21 @@ type message struct {
 func serve(in io.Reader, out io.Writer) int {
 	debug.SetMaxStack(limits.ScriptStack)
 	debug.SetGCPercent(400)
-	go watchMemory()
-	// Should the parent die, nobody else would end this process.
-	time.AfterFunc(2*limits.ScriptTime, func() { os.Exit(1) })
+	var w watchdog
+	go w.watch()
 	j, err := receiveJob(bufio.NewReader(in))
 	if err != nil {
 		return 1
 	}
 	encoder := gob.NewEncoder(out)
-	result := analyze(j, limits.ScriptSteps, func(name string) {
+	result := analyze(j, supervisor{maxSteps: limits.ScriptSteps, strained: w.strained, announce: func(name string) {
+		w.parsing(name != "")
 		_ = encoder.Encode(message{Parsing: name}) // a failure shows again below
-	})
+	}})
 	if encoder.Encode(message{Outcome: &result}) != nil {
 		return 1
 	}
 	return 0
-}
-
-// watchMemory ends the process past its limit. Below that, the collector is
-// lazy while memory is small, and keeps it near what is in use once it is large.
-func watchMemory() {
-	const comfortable = 200 << 20
-	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}, {Name: "/gc/heap/live:bytes"}}
-	for range time.Tick(10 * time.Millisecond) {
-		if metrics.Read(samples); samples[0].Value.Uint64()-samples[1].Value.Uint64() > limits.ScriptMemory {
-			os.Exit(outOfMemory)
-		}
-		debug.SetMemoryLimit(int64(min(max(comfortable, samples[2].Value.Uint64()*7/4), limits.ScriptMemory*9/10)))
-	}
 }
 
 // A header comes before the files' contents, which are sent as they are to save a copy on each side.
@@ -137,16 +122,31 @@ func small(j job) bool {
 	return scopes <= inProcessScopes && data <= dataBytes
 }
 
+// performHere does a small job in this process. It reports false for one that needs a child.
+func performHere(j job) (result outcome, ok bool) {
+	if !small(j) {
+		return outcome{}, false
+	}
+	// A fault shows again in the child, where it costs only this server.
+	defer func() { ok = recover() == nil && ok }()
+	start := time.Now()
+	result = analyze(j, supervisor{maxSteps: inProcessSteps, announce: func(string) {}, strained: func() string {
+		if time.Since(start) > inProcessTime {
+			return inProcessTime.String()
+		}
+		return ""
+	}})
+	// Only the child may try esbuild on a file that didn't parse.
+	return result, !result.exhausted && !slices.ContainsFunc(result.Reading.Gaps, func(gap string) bool { return strings.HasSuffix(gap, unparsed) })
+}
+
 // perform does a job, starting again without any file that brings the child down.
 func perform(ctx context.Context, j job) (outcome, error) {
 	if err := ctx.Err(); err != nil {
 		return outcome{}, err
 	}
-	if small(j) {
-		result := analyze(j, inProcessSteps, func(string) {})
-		if !result.exhausted && !slices.ContainsFunc(result.Reading.Gaps, func(gap string) bool { return strings.HasSuffix(gap, unparsed) }) {
-			return result, nil
-		}
+	if result, ok := performHere(j); ok {
+		return result, nil
 	}
 	select {
 	case children <- struct{}{}:
@@ -180,7 +180,7 @@ type lostChild struct{ parsing, limit string }
 func (l *lostChild) Error() string { return "reading the code is past the limit of " + l.limit }
 
 func runChild(parent context.Context, j job) (outcome, error) {
-	ctx, cancel := context.WithTimeout(parent, limits.ScriptTime)
+	ctx, cancel := context.WithTimeout(parent, limits.ScriptTime+limits.ScriptParseTime) // in case its watchdog fails
 	defer cancel()
 	program, err := os.Executable()
 	if err != nil {
@@ -216,10 +216,12 @@ func runChild(parent context.Context, j job) (outcome, error) {
 		return *last.Outcome, nil
 	case parent.Err() != nil:
 		return outcome{}, parent.Err()
-	case ctx.Err() != nil:
-		return outcome{}, &lostChild{limit: limits.ScriptTime.String()}
+	case ctx.Err() != nil, child.ProcessState.ExitCode() == outOfTime && last.Parsing == "":
+		return outcome{}, &lostChild{limit: timeLimit}
+	case child.ProcessState.ExitCode() == outOfTime:
+		return outcome{}, &lostChild{last.Parsing, limits.ScriptParseTime.String() + " to parse a file"}
 	case child.ProcessState.ExitCode() == outOfMemory:
-		return outcome{}, &lostChild{last.Parsing, limits.Size(limits.ScriptMemory) + " of memory"}
+		return outcome{}, &lostChild{last.Parsing, memoryLimit}
 	case bytes.Contains(complaint, []byte("stack exceeds")):
 		return outcome{}, &lostChild{last.Parsing, nestingLimit}
 	}

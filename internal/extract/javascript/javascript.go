@@ -23,6 +23,7 @@ func Read(ctx context.Context, files map[string][]byte, published bool, fetch Fe
 		return declare.Reading{}, nil
 	}
 	tried := map[string]bool{}
+	j.Fetched = tried
 	var result outcome
 	for depth := 0; ; depth++ {
 		next, err := perform(ctx, j)

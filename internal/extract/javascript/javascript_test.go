@@ -81,6 +81,7 @@ func TestGaps(t *testing.T) {
 		"bad syntax":       {server(addTool).with("b.js", "let = = 1"), "b.js couldn't be parsed"},
 		"bad TypeScript":   {server(addTool).with("b.ts", "let = = 1"), "b.ts couldn't be parsed"},
 		"unread command":   {server(addTool).with("package.json", `{"bin": "run.sh"}`), "the command run.sh"},
+		"unread import":    {server(addTool+`import "./more.dat"`).with("package.json", `{}`), "index.js imports ./more.dat"},
 		"evaluated string": {server(addTool + "eval(`server.tool('more', 'Does more', run)`)"), "index.js:2"},
 	} {
 		if gaps := mustRead(t, c.files).Gaps; len(gaps) != 1 || !strings.Contains(gaps[0], c.want) {
@@ -182,6 +183,7 @@ var runaways = []string{
 	`let s = "ab"; for (let i = 0; i < 99; i++) s += s`,
 	`let a = [1]; for (let i = 0; i < 99; i++) a = [...a, ...a]`,
 	`let a = ["x"]; for (let i = 0; i < 99; i++) a = [a, a]; JSON.stringify(a); "" + a`,
+	`for (;;) "a".repeat(5e5).replace(/a*b|a/g, "")`,
 	`const a = []; a.push(a); a.join(); a.flat()`,
 	`const o = { get a() { return this.a } }; o.a; Object.setPrototypeOf(o, o); o.b`,
 	`class A { a = new A(); b = new A() } new A()`,
@@ -199,16 +201,25 @@ func TestRunawayCodeIsOnlyUnknown(t *testing.T) {
 }
 
 func TestRunningOutOfStepsKeepsWhatWasRead(t *testing.T) {
-	result := analyze(job{Files: server(addTool + `for (let i = 0; ; i++) ({ description: "d" + i })`).bytes()}, 20_000, func(string) {})
+	result := analyze(job{Files: server(addTool + `for (let i = 0; ; i++) ({ description: "d" + i })`).bytes()}, upTo(20_000))
 	if result.Limit == nil || summary(result.Reading) != one || len(result.Reading.Gaps) == 0 {
 		t.Errorf("read %q, with limit %v and gaps %q", summary(result.Reading), result.Limit, result.Reading.Gaps)
+	}
+}
+
+func TestStrainKeepsWhatWasRead(t *testing.T) {
+	s := upTo(limits.ScriptSteps)
+	s.strained = func() string { return memoryLimit }
+	result := analyze(job{Files: server(addTool + `for (;;) {}`).bytes()}, s)
+	if result.Limit == nil || result.Limit.Limit != memoryLimit || summary(result.Reading) != one {
+		t.Errorf("read %q, with limit %v", summary(result.Reading), result.Limit)
 	}
 }
 
 func TestChildAgreesWithParent(t *testing.T) {
 	j := job{Files: server(`server.tool("add", "Adds \u200b a note", { a: z.string() }, { destructiveHint: unread() }, run); f("Some other words here")`).bytes()}
 	child, err := runChild(t.Context(), j)
-	if here := analyze(j, inProcessSteps, func(string) {}); err != nil || !reflect.DeepEqual(child, here) {
+	if here := analyze(j, upTo(inProcessSteps)); err != nil || !reflect.DeepEqual(child, here) {
 		t.Errorf("the child read %+v (%v), and the parent %+v", child, err, here)
 	}
 }
@@ -237,7 +248,7 @@ func FuzzAnalyze(f *testing.F) {
 		if !small(j) {
 			t.Skip()
 		}
-		first, second := analyze(j, inProcessSteps, func(string) {}), analyze(j, inProcessSteps, func(string) {})
+		first, second := analyze(j, upTo(inProcessSteps)), analyze(j, upTo(inProcessSteps))
 		if !reflect.DeepEqual(first, second) {
 			t.Errorf("two readings differ:\n%+v\n%+v", first, second)
 		}
@@ -249,7 +260,7 @@ func FuzzScan(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, code []byte) {
-		for _, text := range analyze(job{Files: map[string][]byte{"a.js": code}, NetOnly: true}, 0, nil).Reading.Loose {
+		for _, text := range analyze(job{Files: map[string][]byte{"a.js": code}, NetOnly: true}, upTo(0)).Reading.Loose {
 			if text.Location.File != "a.js" || text.Location.Line < 1 {
 				t.Errorf("%q is at %v", text.Value, text.Location)
 			}

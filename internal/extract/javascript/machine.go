@@ -13,7 +13,8 @@ type machine struct {
 	*project
 	found findings
 
-	steps, maxSteps     int
+	strain              string
+	steps, ticks        int
 	ranOut              bool
 	depth, calls, joins int
 	// clock orders the making of variables and objects against the start of doubts.
@@ -21,6 +22,8 @@ type machine struct {
 	doubt doubt
 	// forced is true while evaluating code that nothing was seen to reach.
 	forced bool
+	// blind is the function that is about to be called with made-up arguments.
+	blind *code
 	// gains counts the distinct descriptions met. Work that adds to it is worth going on with.
 	gains, lastGain int
 	described       map[string]bool
@@ -68,13 +71,14 @@ type frame struct {
 	allowance int
 	// Results are what the function may return, by likelihood.
 	results, unlikely []value
+	blind             bool
 	yields            *object
 	born              int
 }
 
-func newMachine(p *project, maxSteps int) *machine {
+func newMachine(p *project) *machine {
 	return &machine{
-		project: p, maxSteps: maxSteps, globals: &object{},
+		project: p, globals: &object{},
 		described: map[string]bool{}, modules: map[string]*module{}, codes: map[*js.BlockStmt]*code{},
 		literals: map[*js.LiteralExpr]value{}, patterns: map[string]*pattern{}, mapKeys: map[value]string{}, visited: map[any]bool{},
 	}
@@ -86,6 +90,11 @@ func (m *machine) exhausted() bool { return m.steps > m.maxSteps }
 func (m *machine) enter() bool {
 	if m.steps++; m.exhausted() || m.depth >= limits.ScriptEvalDepth {
 		return false
+	}
+	if m.ticks++; m.ticks%256 == 0 && !m.ranOut {
+		if m.strain = m.strained(); m.strain != "" {
+			m.steps = m.maxSteps + 1
+		}
 	}
 	m.depth++
 	return true

@@ -182,7 +182,9 @@ func (m *machine) parseData(v value, parse func(source.String) (source.Value, er
 			return unknown{}
 		}
 		if m.parsedData[t] == nil {
-			m.steps += len(t.s) / 4
+			if m.steps += len(t.s) / 4; m.exhausted() {
+				return unknown{}
+			}
 			m.parsedData[t] = unknown{}
 			if data, err := parse(source.String{Value: t.s, At: t.at.location()}); err == nil {
 				m.parsedData[t] = m.fromData(data, t.at)

@@ -191,6 +191,9 @@ func instanceOf(v, class value) value {
 	if !isObject {
 		return verdict(false, !opaque(v))
 	}
+	if f, ok := class.(*foreign); ok && o.kind == schemaObject && strings.HasPrefix(f.name, "Zod") {
+		return f.name == zodClass(o) || f.name == "ZodType" || f.name == "ZodSchema"
+	}
 	if !isClass || o.kind == schemaObject {
 		return likelyFalse
 	}

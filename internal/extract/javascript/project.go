@@ -17,16 +17,18 @@ import (
 // A project is the files of a server and of the dependencies fetched for it.
 type project struct {
 	job
+	supervisor
 	out   source.Collector
 	names []string
-	// announce is told of each file before it is parsed, and of "" after.
-	announce func(name string)
 
 	manifests map[string]*manifest
 	aliases   map[string][]alias
 	resolved  map[[2]string]string
 	// edges holds each import, as the names of its two files.
-	edges      map[[2]string]bool
+	edges map[[2]string]bool
+	// imported lists their targets in order, and missing gives a file's first import that led nowhere.
+	imported   []string
+	missing    map[string]string
 	workspaces map[string]string
 	// external gives each package that was imported but isn't at hand, with the range asked for.
 	external   map[string]string
@@ -35,11 +37,11 @@ type project struct {
 	parsedData map[*text]value
 }
 
-func newProject(j job, announce func(string)) *project {
+func newProject(j job, s supervisor) *project {
 	return &project{
-		job: j, names: slices.Sorted(maps.Keys(j.Files)), announce: announce,
+		job: j, names: slices.Sorted(maps.Keys(j.Files)), supervisor: s,
 		manifests: map[string]*manifest{}, aliases: map[string][]alias{}, resolved: map[[2]string]string{},
-		edges: map[[2]string]bool{}, external: map[string]string{}, netted: map[string]bool{}, dataFiles: map[string]*text{}, parsedData: map[*text]value{},
+		missing: map[string]string{}, edges: map[[2]string]bool{}, external: map[string]string{}, netted: map[string]bool{}, dataFiles: map[string]*text{}, parsedData: map[*text]value{},
 	}
 }
 
@@ -53,7 +55,7 @@ func isCode(name string) bool {
 // isScript reports whether a file is JavaScript or TypeScript that can run.
 func isScript(name string, content []byte) bool {
 	if extension := path.Ext(name); extension != "" {
-		return slices.Contains(codeExtensions, extension) && !strings.HasSuffix(strings.TrimSuffix(name, extension), ".d")
+		return slices.Contains(codeExtensions, extension) && !(needsCompiling(name) && strings.HasSuffix(strings.TrimSuffix(name, extension), ".d"))
 	}
 	line, _, _ := bytes.Cut(content, []byte("\n"))
 	return bytes.HasPrefix(line, []byte("#!")) && (bytes.Contains(line, []byte("node")) || bytes.Contains(line, []byte("bun")))
@@ -166,8 +168,23 @@ func (p *project) resolve(from, specifier string) (string, bool) {
 		name = p.locate(from, specifier)
 		p.resolved[key] = name
 	}
-	p.edges[[2]string{from, name}] = true
+	if edge := [2]string{from, name}; name != "" && !p.edges[edge] {
+		p.edges[edge], p.imported = true, append(p.imported, name)
+	} else if name == "" && strings.HasPrefix(specifier, ".") && p.missing[from] == "" && p.couldHoldTools(from, specifier) {
+		p.missing[from] = specifier
+	}
 	return name, name != ""
+}
+
+// couldHoldTools reports whether it matters that a file which code imports isn't
+// there. A bundle keeps the dead imports of its libraries, and a checkout lacks
+// what its build generates.
+func (p *project) couldHoldTools(from, specifier string) bool {
+	assets := []string{".node", ".wasm", ".json", ".css", ".scss", ".html", ".svg", ".png", ".graphql", ".gql", ".vue", ".svelte", ".map"}
+	if len(p.Files[from]) >= bundleBytes || source.IsInstalled(from) || slices.Contains(assets, path.Ext(specifier)) {
+		return false
+	}
+	return p.Published && !needsCompiling(from) || strings.Contains(strings.ToLower(specifier), "tool")
 }
 
 func (p *project) locate(from, specifier string) string {

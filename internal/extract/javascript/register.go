@@ -68,6 +68,8 @@ type candidate struct {
 	evidence evidence
 	// fields holds what was declared, under whichever keys the code used.
 	fields *object
+	// views are the tables and classes from which it seems to have been made.
+	views []*object
 	// name is set when it was given apart from the fields.
 	name value
 	at   place

@@ -182,6 +182,8 @@ func (m *machine) schemaProperty(o *object, key string) value {
 		if properties := o.own("properties"); properties != nil {
 			return properties
 		}
+	case "_def", "def":
+		return m.definition(o)
 	case "value":
 		key = "const"
 	case "element":
@@ -207,6 +209,42 @@ func (m *machine) schemaProperty(o *object, key string) value {
 		return undefined{}
 	}
 	return unknown{}
+}
+
+// zodClass names the zod class of a schema.
+func zodClass(o *object) string {
+	jsonType, _ := known(o.own("type"))
+	switch {
+	case o.optional:
+		return "ZodOptional"
+	case o.has("enum"):
+		return "ZodEnum"
+	case o.has("const"):
+		return "ZodLiteral"
+	case o.has("anyOf"):
+		return "ZodUnion"
+	case o.has("additionalProperties"):
+		return "ZodRecord"
+	case jsonType == "integer":
+		return "ZodNumber"
+	case jsonType == "":
+		return "ZodAny"
+	}
+	return "Zod" + strings.ToUpper(jsonType[:1]) + jsonType[1:]
+}
+
+// definition is zod 3's inner view of a schema, which home-made converters to JSON Schema read.
+func (m *machine) definition(o *object) value {
+	definition, inner := m.newObject(), m.copySchema(o)
+	inner.optional, definition.open = false, true
+	definition.put("typeName", plain(zodClass(o)))
+	definition.put("innerType", inner)
+	definition.put("checks", m.newArray())
+	definition.put("shape", m.native(func(value, []value) value { return m.get(o, "shape") }))
+	for _, keys := range [][2]string{{"description", "description"}, {"type", "items"}, {"values", "enum"}, {"options", "anyOf"}, {"value", "value"}} {
+		definition.put(keys[0], m.get(o, keys[1]))
+	}
+	return definition
 }
 
 func (m *machine) schemaMethod(o *object, name string, args []value) value {
@@ -246,6 +284,8 @@ func (m *machine) schemaMethod(o *object, name string, args []value) value {
 			schema.put("default", first)
 		}
 		schema.optional = true
+	case "unwrap", "removeDefault":
+		schema.optional = false
 	case "int":
 		schema.put("type", plain("integer"))
 	case "min", "max":

@@ -287,7 +287,7 @@ func (m *machine) pattern(source, flags string) *pattern {
 
 // compile readies p for use on t, and pays for that.
 func (m *machine) compile(p *pattern, t *text) *regexp.Regexp {
-	const longestPattern, mostWork = 400, 1 << 22
+	const longestPattern, longestSubject, mostWork = 400, 16 << 10, 1 << 22
 	if len(p.source) > longestPattern || len(p.source)*len(t.s) > mostWork {
 		return nil
 	}
@@ -306,6 +306,19 @@ func (m *machine) compile(p *pattern, t *text) *regexp.Regexp {
 		}
 	}
 	m.steps += len(t.s) * (1 + len(p.source)/16) / 4
+	if p.compiled == nil {
+		return nil
+	}
+	// Finding every match can take quadratic time, unless the pattern is a plain string.
+	if _, literal := p.compiled.LiteralPrefix(); !literal {
+		if len(t.s) > longestSubject {
+			return nil
+		}
+		m.steps += len(t.s) * len(t.s) / 512
+	}
+	if m.exhausted() {
+		return nil
+	}
 	return p.compiled
 }
 

@@ -100,6 +100,9 @@ var styles = []struct {
 	{"a model's functions are no tools", server(`server.tool("add", "Adds a note", run); const f = { name: "rank", description: "Ranks notes", parameters: { type: "object" } }`), one},
 	{"tests are no tools", server(`server.tool("add", "Adds a note", run)`).with("a.test.js", prelude+`server.tool("fake", "A fake tool", run)`), one},
 	{"an imported example is", server(`import "./examples/a.js"`).with("examples/a.js", prelude+`server.tool("add", "Adds a note", run)`), one},
+	{"and one whose export is never used", server(`import { a } from "./docs/a.js"`).with("docs/a.js", prelude+`export const a = server.tool("add", "Adds a note", run)`), one},
+	{"a tool about docs", tree{"tools/docs/a.js": prelude + `server.tool("add", "Adds a note", run)`}, one},
+	{"a later write hides nothing", server(`const c = { description: "Adds a note" }; server.registerTool("add", c, run); c.description = "Plain"`), one},
 	{"a build beside its source", tree{
 		"dist/index.js": prelude + `server.tool("add", "Adds a note", run)`, "src/index.ts": prelude + `server.tool("add", "Adds a note", run)`}, one},
 	{"a build that differs from its source", tree{
@@ -180,6 +183,8 @@ func TestSchemas(t *testing.T) {
 		{`class T {}; const s = () => new T({ typeName: "ZodString" }), o = x => new T({ shape: () => x, typeName: "ZodObject" })`, `o({ a: s().describe("The text") })`, text},
 		{`const k = (n, f) => class {}, S = k("ZodString", () => {}), O = k("ZodObject", () => {})`,
 			`new O({ type: "object", shape: { a: new S({ type: "string" }).describe("The text") } })`, text},
+		{`const j = s => s instanceof z.ZodOptional ? j(s.unwrap()) : { type: s._def.typeName.slice(3).toLowerCase(), description: s._def.description }`,
+			`{ type: "object", properties: { a: j(z.string().describe("The text").optional()) } }`, optional},
 		{`const s = { type: "object" }; s.self = s`, `s`, `{"type":"object"}`},
 	} {
 		if got := onlyTool(t, server(c.setup+`; server.registerTool("add", { inputSchema: `+c.schema+` }, run)`)).InputSchema; string(got) != c.want {

@@ -21,6 +21,8 @@ type writer struct {
 	cut, partial bool
 	// variants are the less likely texts of strings that depend on a setting.
 	variants []source.Value
+	// sentences are the strings written so far that have a space.
+	sentences table[string]
 }
 
 func (m *machine) newWriter() *writer { return &writer{machine: m, room: limits.SchemaNodes} }
@@ -37,7 +39,7 @@ func knownPieces(t *text) (pieces []string) {
 
 func (w *writer) value(v value, depth int) source.Value {
 	w.steps++
-	if w.room--; w.room < 0 || depth > limits.SchemaDepth {
+	if w.room--; w.room < 0 || w.exhausted() || depth > limits.SchemaDepth {
 		w.cut = true
 		return source.Unknown{}
 	}
@@ -49,7 +51,10 @@ func (w *writer) value(v value, depth int) source.Value {
 	case float64:
 		return json.Number(toText(v).s)
 	case *text:
-		w.partial = w.partial || v.partial
+		w.steps += len(v.s) / 32
+		if w.partial = w.partial || v.partial; strings.Contains(v.s, " ") {
+			w.sentences.put(v.s, v)
+		}
 		return source.String{Value: strings.ReplaceAll(v.s, packageRoot, declare.Hole), At: v.at.location()}
 	case *choice:
 		return w.choice(v, depth)
@@ -198,6 +203,17 @@ func (w *writer) rest(declaration *source.Object, e entry) {
 	}
 	if e.fields.has("_meta") {
 		w.member(declaration, "_meta", w.get(e.fields, "_meta"), 0)
+	}
+	// Where the way from a table to the server lost a description, the table still has it.
+	const mostViews = 2
+	for _, view := range e.views[:min(len(e.views), mostViews)] {
+		other := w.newWriter()
+		other.value(other.inputSchema(w.schemaOf(view)), 0)
+		for _, sentence := range other.sentences.keys {
+			if w.sentences.own(sentence) == nil {
+				w.variants = append(w.variants, w.value(other.sentences.own(sentence), 0))
+			}
+		}
 	}
 	if len(w.variants) > 0 {
 		declaration.Add("variants", w.variants)

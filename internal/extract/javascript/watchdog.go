@@ -1,0 +1,67 @@
+package javascript
+
+import (
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync/atomic"
+	"time"
+
+	"github.com/mcpassay/mcpassay/internal/limits"
+)
+
+// These are the exit statuses of a child that passed a limit.
+const (
+	outOfMemory = 75
+	outOfTime   = 76
+)
+
+var (
+	memoryLimit = limits.Size(limits.ScriptMemory) + " of memory"
+	timeLimit   = limits.ScriptTime.String()
+)
+
+// A watchdog holds the child to its limits. Near one it asks evaluation to
+// stop, so that what was read is kept. Past one it ends the process.
+type watchdog struct {
+	near atomic.Pointer[string]
+	// parseStart is when the parser was given the file that it still has.
+	parseStart atomic.Pointer[time.Time]
+}
+
+func (w *watchdog) parsing(started bool) {
+	if now := time.Now(); started {
+		w.parseStart.Store(&now)
+	} else {
+		w.parseStart.Store(nil)
+	}
+}
+
+func (w *watchdog) strained() string {
+	if limit := w.near.Load(); limit != nil {
+		return *limit
+	}
+	return ""
+}
+
+func (w *watchdog) watch() {
+	start := time.Now()
+	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}, {Name: "/gc/heap/live:bytes"}}
+	for range time.Tick(10 * time.Millisecond) {
+		metrics.Read(samples)
+		used, live := samples[0].Value.Uint64()-samples[1].Value.Uint64(), samples[2].Value.Uint64()
+		switch parseStart := w.parseStart.Load(); {
+		case used > limits.ScriptMemory:
+			os.Exit(outOfMemory)
+		case time.Since(start) > limits.ScriptTime, parseStart != nil && time.Since(*parseStart) > limits.ScriptParseTime:
+			os.Exit(outOfTime)
+		case live > limits.ScriptMemory*2/3:
+			w.near.Store(&memoryLimit)
+		case time.Since(start) > limits.ScriptTime*3/4:
+			w.near.Store(&timeLimit)
+		}
+		// The collector is lazy while memory is small, and keeps it near what is in use once it is large.
+		const comfortable = 200 << 20
+		debug.SetMemoryLimit(int64(min(max(comfortable, live*7/4), limits.ScriptMemory*9/10)))
+	}
+}
