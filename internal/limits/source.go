@@ -10,6 +10,10 @@ const (
 	SourceDeclarations = 20_000
 	// SourceDeclaredBytes is the size of all those declarations, as JSON.
 	SourceDeclaredBytes = 16 << 20
+	// SourceDeclaredStrings is how many keys and strings they may hold.
+	SourceDeclaredStrings = 1_000_000
+	// SourceNameBytes is the length of an identifier, or of a module's dotted name.
+	SourceNameBytes = 1_000
 	// SourceDataValues is how many values one JSON or YAML file may hold.
 	SourceDataValues = 500_000
 	// SourceYAMLBytes is the size of a YAML file that code loads.

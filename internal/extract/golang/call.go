@@ -36,7 +36,18 @@ func (r *reader) evalCall(s *scope, n *ast.CallExpr) value {
 	if fn, isClosure := pick(callee).(*closure); (opaque(pick(callee)) || isClosure && fn.name == "") && isTranslation(n, args) {
 		return args.items[1]
 	}
+	// option(&tool), for an option that we lost track of.
+	if _, isLost := callee.(unknown); isLost && len(n.Args) == 1 && isAddress(n.Args[0]) {
+		if _, isVariable := n.Fun.(*ast.Ident); isVariable && asRecord(args.get(0)) != nil && asRecord(args.get(0)).entry != nil {
+			r.apply(asRecord(args.get(0)), callee, args)
+		}
+	}
 	return r.call(callee, args)
+}
+
+func isAddress(expr ast.Expr) bool {
+	operation, isUnary := expr.(*ast.UnaryExpr)
+	return isUnary && operation.Op == token.AND
 }
 
 func isTranslation(n *ast.CallExpr, args arguments) bool {
@@ -115,7 +126,7 @@ func (r *reader) invoke(fn *closure, args arguments, supposed bool) value {
 		return unknown{}
 	}
 	return r.Call(source.Call{
-		Function: body, MayDeclare: r.leads[body],
+		Function: body, MayDeclare: r.leads[body], Declares: fn.hasSite,
 		Fingerprint: func(hash *maphash.Hash) {
 			maphash.WriteComparable(hash, fn.scope)
 			r.fingerprint(hash, &slice{items: slices.Concat(args.items, fn.typeArgs, []value{fn.self})}, 0)

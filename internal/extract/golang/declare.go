@@ -79,7 +79,7 @@ func (r *reader) writeEntry(e *entry, book *ledger) {
 	}
 	names := source.Variants(e.field("Name"))
 	if names == nil || hasHole(names[0].Value) {
-		if book.lost = append(book.lost, e); names == nil || book.named[e.at] || source.Variants(e.field("Description")) == nil {
+		if book.lost = append(book.lost, e); names == nil || book.named[e.at] || !source.IsTelling(names[0].Value) || source.Variants(e.field("Description")) == nil {
 			return
 		}
 	} else {
@@ -95,14 +95,9 @@ func (r *reader) writeEntry(e *entry, book *ledger) {
 	}
 	rest := r.details(e)
 	for _, name := range names {
-		at := e.at
+		at := source.Place(e.at, name, descriptions[0])
 		if e.kind == checks.KindTool {
 			book.tools[name.Value] = true
-		}
-		// A tool that a wrapper makes is declared where its text is.
-		if s, isText := descriptions[0].(text); isText && s.At.File != "" && s.At.File == name.At.File &&
-			(name.At.File != at.File || max(name.At.Line, s.At.Line) < at.Line) {
-			at = name.At
 		}
 		for _, description := range descriptions {
 			object := new(source.Object).Add("name", name)
@@ -128,7 +123,7 @@ func (r *reader) details(e *entry) *source.Object {
 	}
 	schema := r.schemaOf(e, "InputSchema")
 	if properties, _ := schema.Get("properties").(*source.Object); e.input != nil &&
-		(len(schema.Members) == 0 || properties == nil && e.field("RawInputSchema") != nil) {
+		(len(schema.Members) == 0 || properties != nil && properties.Open || properties == nil && e.field("RawInputSchema") != nil) {
 		schema = r.typeSchema(e.input, 0)
 	}
 	if len(schema.Members) > 0 {
@@ -215,7 +210,7 @@ func jsonKey(field string) string {
 
 // toData turns a value into JSON. It leaves out the members that are nil.
 func (r *reader) toData(v value, depth int) source.Value {
-	if !r.Spend(2) || depth > limits.JSONDepth/2 {
+	if !r.Spend(2+source.Weight(v)) || depth > limits.JSONDepth/2 {
 		return unknown{}
 	}
 	_, isChoice := v.(*choice)

@@ -11,10 +11,16 @@ import (
 
 // eval never returns nil.
 func (r *reader) eval(s *scope, expr ast.Expr) value {
-	defer r.Ascend()
-	if !r.Descend() {
-		return unknown{}
+	var v value = unknown{}
+	if r.Descend() {
+		v = r.expression(s, expr)
+		r.Spend(source.Weight(v))
 	}
+	r.Ascend()
+	return v
+}
+
+func (r *reader) expression(s *scope, expr ast.Expr) value {
 	switch n := expr.(type) {
 	case *ast.BasicLit:
 		return r.literal(s, n)
@@ -182,7 +188,7 @@ func (r *reader) promoted(d *record, name string, depth int) value {
 			continue
 		}
 		if inner := asRecord(r.field(d, f.name)); inner != nil {
-			if v := join(inner.get(name), nil); v != nil {
+			if v := inner.get(name); v != nil {
 				return v
 			}
 			if v := r.promoted(inner, name, depth+1); v != nil {

@@ -111,6 +111,14 @@ func (r *reader) exec(s *scope, statement ast.Stmt) flow {
 		r.eval(s, n.X)
 	case *ast.GoStmt:
 		r.eval(s, n.Call)
+	case *ast.DeferStmt:
+		if r.leads[n] {
+			r.eval(s, n.Call)
+		}
+	case *ast.SelectStmt:
+		r.maybe(func() flow { return r.exec(s, n.Body) })
+	case *ast.CommClause:
+		r.postpone(s, n.Body...)
 	case *ast.AssignStmt:
 		r.execAssign(s, n)
 	case *ast.IncDecStmt:
@@ -312,7 +320,29 @@ func (r *reader) execIf(s *scope, n *ast.IfStmt) flow {
 		r.postpone(s, n.Body)
 		return r.exec(s, n.Else)
 	}
-	return min(r.maybe(func() flow { return r.exec(s, n.Body) }), r.maybe(func() flow { return r.exec(s, n.Else) }))
+	return min(r.assuming(s, n.Cond, true, n.Body), r.assuming(s, n.Cond, false, n.Else))
+}
+
+// assuming runs a branch with the variable of a test such as x != "" narrowed to
+// the options that lead there.
+func (r *reader) assuming(s *scope, condition ast.Expr, holds bool, branch ast.Stmt) flow {
+	if test, isBinary := condition.(*ast.BinaryExpr); isBinary && (test.Op == token.EQL || test.Op == token.NEQ) {
+		name, isName := test.X.(*ast.Ident)
+		if _, isLiteral := test.Y.(*ast.BasicLit); isName && (isLiteral || baseName(test.Y) == "nil") {
+			if c := r.variable(s, name.Name); c != nil {
+				all, other := c.value, r.eval(s, test.Y)
+				c.value = source.Narrow(all, func(option value) bool { return r.combine(test.Op, option, other) != !holds })
+				defer func(narrowed value) {
+					if c.value == narrowed {
+						c.value = all
+					} else if _, wasChoice := all.(*choice); wasChoice {
+						c.value = join(c.value, all)
+					}
+				}(c.value)
+			}
+		}
+	}
+	return r.maybe(func() flow { return r.exec(s, branch) })
 }
 
 func (r *reader) execSwitch(s *scope, subject value, body *ast.BlockStmt) flow {
@@ -341,6 +371,8 @@ func (r *reader) execSwitch(s *scope, subject value, body *ast.BlockStmt) flow {
 	}
 	if !decided && fallback != nil {
 		open, decided = append(open, fallback), true
+	} else if fallback != nil {
+		r.postpone(s, fallback.Body...)
 	}
 	outcome := flowReturn
 	for _, clause := range open {
@@ -391,7 +423,7 @@ func (r *reader) execRange(outer *scope, n *ast.RangeStmt) flow {
 		}
 		return r.exec(s, n.Body)
 	}
-	items, table := r.iterate(over), asRecord(over)
+	items, table, before := r.iterate(over), asRecord(over), len(r.entries)
 	if table != nil {
 		items = r.iterate(&slice{table.values, table.open})
 	}
@@ -402,7 +434,7 @@ func (r *reader) execRange(outer *scope, n *ast.RangeStmt) flow {
 		}
 		switch outcome := round(k, item); {
 		case r.Exhausted():
-			if r.leads[n.Body] && !r.Stopped() {
+			if len(r.entries) > before && !r.Stopped() {
 				r.out.Gap("the loop at %s couldn't be followed to its end", r.at(outer, n))
 			}
 			return flowReturn

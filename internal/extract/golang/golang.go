@@ -29,8 +29,8 @@ func Read(ctx context.Context, files map[string][]byte, published bool) (declare
 	if len(r.packages) == 0 {
 		return declare.Reading{}, nil
 	}
-	r.evaluate(product)
-	r.declare()
+	r.out.Guard("Go", func() { r.evaluate(product) })
+	r.out.Guard("Go", r.declare)
 	if err := ctx.Err(); err != nil {
 		r.out.Fail(err)
 	}

@@ -288,9 +288,7 @@ func (r *reader) readFile(folder embeddedFS, name value) value {
 		return unknown{}
 	}
 	read := text{Value: string(content), At: checks.Location{File: full, Line: 1}}
-	if extension := path.Ext(full); extension == ".md" || extension == ".txt" {
-		r.out.Literal(read.Value, read.At)
-	}
+	r.out.File(read)
 	return read
 }
 
@@ -330,7 +328,7 @@ func (r *reader) decode(v value, isYAML bool) value {
 	var result value = unknown{}
 	r.Task(func() {
 		r.Earn(len(content.Value))
-		if r.Spend(len(content.Value) / 8) {
+		if r.Spend(len(content.Value) / 4) {
 			if data, err := parse(content); err == nil {
 				result = r.fromData(data)
 			}

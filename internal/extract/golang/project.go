@@ -117,8 +117,7 @@ func modulePath(goMod []byte) string {
 
 // resolve returns the server's own package of an import path, or nil for a library.
 func (r *reader) resolve(importPath string) *pkg {
-	const longestPath = 300
-	if p, isKnown := r.resolved[importPath]; isKnown || len(importPath) > longestPath {
+	if p, isKnown := r.resolved[importPath]; isKnown {
 		return p
 	}
 	var found *pkg
@@ -140,7 +139,8 @@ func isKnownSDK(importPath string) bool {
 }
 
 func isSDK(importPath string) bool {
-	return strings.Contains(strings.ToLower(importPath), "mcp") || isKnownSDK(importPath) || strings.Contains(importPath, "foxy-contexts")
+	return strings.Contains(strings.ToLower(importPath), "mcp") || isKnownSDK(importPath) ||
+		strings.Contains(importPath, "/foxy-contexts/") || strings.Contains(importPath, "/FreePeak/cortex/")
 }
 
 // speaksMCP reports whether a package uses an SDK, or has the protocol's own words.
@@ -216,7 +216,7 @@ func (r *reader) declareFile(f *file, tree *ast.File) {
 	const mostDotted = 8
 	f.scope, f.names = &scope{file: f}, map[string]string{}
 	for _, spec := range tree.Imports {
-		importPath := unquote(spec.Path.Value)
+		importPath := importPathOf(spec.Path.Value)
 		switch local := r.resolve(importPath); {
 		case spec.Name != nil && spec.Name.Name == "." && len(f.dotted) < mostDotted:
 			f.dotted = append(f.dotted, importPath)
@@ -275,7 +275,8 @@ func declareGlobals(f *file, declaration *ast.GenDecl) {
 
 // baseName is the name that an expression ends in, such as "T" for *pkg.T[int].
 func baseName(expr ast.Expr) string {
-	for {
+	const longestChain = 8
+	for range longestChain {
 		switch e := expr.(type) {
 		case *ast.Ident:
 			return e.Name
@@ -293,6 +294,7 @@ func baseName(expr ast.Expr) string {
 			return ""
 		}
 	}
+	return ""
 }
 
 // global returns a package's variable, evaluated, or nil.

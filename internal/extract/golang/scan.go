@@ -32,7 +32,7 @@ func (r *reader) scan(f *file) {
 		at, kind, literal := s.Scan()
 		switch {
 		case kind == token.STRING && importing:
-			f.imports = append(f.imports, unquote(literal))
+			f.imports = append(f.imports, importPathOf(literal))
 		case kind == token.STRING:
 			if sum.Len() == 0 {
 				start = at
@@ -47,6 +47,9 @@ func (r *reader) scan(f *file) {
 		}
 		if f.refusal == nil && depth.after(last, kind) > limits.GoNesting {
 			f.refusal = &limits.Error{What: f.name, Limit: strconv.Itoa(limits.GoNesting) + " tokens of nesting"}
+		}
+		if kind == token.IDENT && len(literal) > limits.SourceNameBytes {
+			f.refusal = &limits.Error{What: f.name, Limit: strconv.Itoa(limits.SourceNameBytes) + " bytes a name"}
 		}
 		last = kind
 	}
@@ -110,4 +113,10 @@ func withoutBinary(s string) string {
 		}
 		return c
 	}, s)
+}
+
+func importPathOf(literal string) string {
+	const longest = 300
+	importPath := unquote(literal)
+	return importPath[:min(len(importPath), longest)]
 }

@@ -88,6 +88,9 @@ func (r *reader) callSDK(callee *libraryCall, args arguments) value {
 	made := r.newRecord(callee.external)
 	switch callee.name {
 	case "NewTool", "NewToolWithRawSchema", "NewServerTool":
+		if asRecord(args.get(0)) != nil {
+			return nil // it pairs a tool that is already made with its handler
+		}
 		return r.newTool(callee, args)
 	case "AddTool":
 		r.addTool(args.from(1), args.at)
@@ -178,7 +181,7 @@ func (r *reader) apply(target *record, option value, call arguments) {
 	case null:
 	default:
 		// It may set whatever is still at its default.
-		if hints := asRecord(target.get("Annotations")); hints != nil {
+		if hints := asRecord(target.get("Annotations")); hints != nil && r.Spend(len(hints.keys)) {
 			for i, k := range hints.keys {
 				if name := r.format(k).Value; strings.HasSuffix(name, "Hint") && hints.stated != nil && !slices.Contains(hints.stated, name) {
 					hints.values[i] = unknown{}
@@ -186,14 +189,21 @@ func (r *reader) apply(target *record, option value, call arguments) {
 			}
 			hints.open = true
 		}
-		if !target.isMap && target.get("Description") == nil {
-			target.set("Description", unknown{})
+		for _, field := range []string{"Description", "Annotations"} {
+			if !target.isMap && target.get(field) == nil {
+				target.set(field, unknown{})
+			}
 		}
 	}
 }
 
 func (r *reader) applyToEntry(target *record, option *libraryCall, call arguments) {
 	first, name := option.args.get(0), strings.TrimPrefix(option.name, "With")
+	if strings.HasSuffix(name, "Annotation") && target.get("Annotations") == nil {
+		empty := r.newRecord(external{option.path, "ToolAnnotation"})
+		empty.born = target.born
+		target.set("Annotations", empty)
+	}
 	hints := asRecord(target.get("Annotations"))
 	switch {
 	case strings.HasSuffix(name, "Description"):

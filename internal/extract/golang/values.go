@@ -265,6 +265,9 @@ func (r *reader) iterate(v value) *slice {
 			}
 			found.open = found.open || option.open
 			for _, item := range option.items {
+				if !r.Spend(source.Weight(item)) {
+					return &slice{open: true}
+				}
 				if !seen[item] {
 					found.items = append(found.items, item)
 				}

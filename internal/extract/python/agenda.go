@@ -109,7 +109,7 @@ func (r *reader) findLeads() {
 		case n.Kind == syntax.Class:
 			class = n.Text
 		case n.Kind == syntax.Def && within == nil:
-			within = &source.Function{Name: n.Text, Near: r.holdsSite(n.Kids[1]) || strings.Contains(strings.ToLower(n.Text), "regist")}
+			within = &source.Function{Name: n.Text, Near: r.holdsSite(n.Kids[1]) || isRegistering(n.Text)}
 			if n.Text == "__init__" {
 				within.Name = class
 			}
@@ -125,6 +125,13 @@ func (r *reader) findLeads() {
 		visit(m.tree, "", nil)
 	}
 	r.leading, r.called = source.Leads(all)
+}
+
+// isRegistering goes by the name for functions that fill a registry of the server's own.
+func isRegistering(name string) bool {
+	name = strings.ToLower(name)
+	return strings.Trim(name, "_") == "register" || (strings.Contains(name, "regist") || strings.HasPrefix(name, "add_")) &&
+		(strings.Contains(name, "tool") || strings.Contains(name, "handler") || strings.Contains(name, "all"))
 }
 
 // postpone keeps statements that weren't reached, since a setting that we took

@@ -131,7 +131,7 @@ func functionOf(v value) *function {
 func (r *reader) invoke(fn *function, args arguments) value {
 	n := fn.node
 	return r.Call(source.Call{
-		Function: n, MayDeclare: r.leadsToSite(n),
+		Function: n, MayDeclare: r.leadsToSite(n), Declares: r.holdsSite(n.Kids[1]),
 		Fingerprint: func(hash *maphash.Hash) {
 			maphash.WriteComparable(hash, fn.scope)
 			r.fingerprint(hash, &list{items: args.positional}, 0)
@@ -145,7 +145,11 @@ func (r *reader) invoke(fn *function, args arguments) value {
 			if n.Kind == syntax.Lambda {
 				return r.eval(s, n.Kids[1])
 			}
+			start := len(r.filled)
 			ended := r.block(s, n.Kids[1])
+			if r.Exhausted() {
+				r.leaveOpen(start)
+			}
 			switch {
 			case s.frame.yielded != nil:
 				s.frame.yielded.open = s.frame.yielded.open || r.Exhausted()
@@ -156,6 +160,15 @@ func (r *reader) invoke(fn *function, args arguments) value {
 			return s.frame.result
 		},
 	})
+}
+
+// leaveOpen marks the lists and dicts that code was filling when it was cut short,
+// so that half a registry doesn't pass for the whole.
+func (r *reader) leaveOpen(start int) {
+	for _, open := range r.filled[start:] {
+		*open = true
+	}
+	r.filled = r.filled[:start]
 }
 
 // fingerprint writes enough of a value to tell one tool, or one table of them, from another.

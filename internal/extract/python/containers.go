@@ -44,6 +44,11 @@ func (r *reader) iterate(v value) *list {
 		if !r.Spend(1 + len(items)) {
 			return &list{open: true}
 		}
+		for _, item := range items {
+			if weight := source.Weight(item); weight > 0 && !r.Spend(weight) {
+				return &list{open: true}
+			}
+		}
 		found.items = append(found.items, items...)
 	}
 	return found
@@ -61,9 +66,9 @@ func (r *reader) merge(target *dict, v value) {
 	for _, option := range all {
 		switch option := option.(type) {
 		case *dict:
-			merged.open = merged.open || option.open
+			merged.open = merged.open || option.open || !r.Spend(len(option.keys))
 			for k, item := range option.all {
-				if !r.Spend(entrySteps + size(k)) {
+				if !r.Spend(entrySteps + size(k) + source.Weight(item)) {
 					target.open = true
 					return
 				}
@@ -129,6 +134,7 @@ func (r *reader) listMethod(l *list, name string, args arguments) value {
 	switch name {
 	case "append", "add", "insert":
 		if len(args.positional) > 0 {
+			r.filled = append(r.filled, &l.open)
 			l.items = append(l.items, args.positional[len(args.positional)-1])
 		}
 	case "extend", "update":

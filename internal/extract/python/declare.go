@@ -1,7 +1,6 @@
 package python
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -78,7 +77,7 @@ func (r *reader) isSupposed(e *entry) bool {
 func (r *reader) toolClasses() []*entry {
 	var found []*entry
 	for _, c := range r.classes {
-		if len(c.subclasses) > 0 || len(c.lineage) < 2 || !isToolClass(c) || !r.Ample() {
+		if len(c.subclasses) > 0 || len(c.lineage) < 2 || !isToolClass(c) {
 			continue
 		}
 		self := &instance{class: c, attrs: r.newDict(), at: c.scope.at(c.node)}
@@ -194,7 +193,7 @@ func (r *reader) fromFunction(e *entry, name string) value {
 		return r.attribute(fn, "__name__")
 	}
 	return r.mapText(r.attribute(fn, "__doc__"), func(doc string) string {
-		if summary, parameters := parseDocstring(cleandoc(doc)); r.parsesDocstrings && parameters != nil {
+		if summary, parameters := splitDocstring(cleandoc(doc)); r.parsesDocstrings && len(parameters) > 0 {
 			return summary
 		}
 		return cleandoc(doc)
@@ -214,24 +213,22 @@ func (r *reader) write(e *entry, book *ledger) {
 	}
 	if names == nil || hasHole(names[0].Value) {
 		book.lost = append(book.lost, e)
-		if names == nil || e.doubtful || book.named[e.at] {
+		if names == nil || e.doubtful || book.named[e.at] || !source.IsTelling(names[0].Value) {
 			return
 		}
 	} else {
 		book.named[e.at] = true
 	}
-	at := cmp.Or(names[0].At, e.at)
+	description := r.field(e, "description")
+	at := source.Place(e.at, names[0], pick(description))
 	fn := innermost(e.fn)
 	if fn != nil {
 		book.functions[fn.node] = true
 		if at = fn.scope.at(fn.node); e.at.File == at.File && e.at.Line < at.Line && e.at.Line >= firstLine(fn.node) {
 			at = e.at
 		}
-	} else if at.File == e.at.File && at.Line >= e.at.Line && at.Line-e.at.Line <= 1 {
-		at = e.at
 	}
 	rest := r.details(e, fn)
-	description := r.field(e, "description")
 	descriptions := []source.Value{r.toData(description, 0)}
 	if texts := variants(description); texts != nil {
 		descriptions = nil
@@ -405,7 +402,7 @@ func (r *reader) toData(v value, depth int) source.Value {
 	if v == nil {
 		return nil
 	}
-	if !r.Spend(2) || depth > limits.JSONDepth/2 {
+	if !r.Spend(2+source.Weight(v)) || depth > limits.JSONDepth/2 {
 		return source.Unknown{}
 	}
 	_, isChoice := v.(*choice)
@@ -430,6 +427,7 @@ func (r *reader) toData(v value, depth int) source.Value {
 		return items
 	case *dict:
 		object := &source.Object{Open: v.open}
+		r.Spend(len(v.keys))
 		for k, item := range v.all {
 			if r.Exhausted() {
 				object.Open = true

@@ -31,9 +31,9 @@ func (r *reader) requiresDocstringParser() bool {
 	return false
 }
 
-// parseDocstring splits a dedented docstring in Google, NumPy or Sphinx style.
-// Parameters is nil if it documents none.
-func parseDocstring(doc string) (summary string, parameters map[string]string) {
+// splitDocstring reads a dedented docstring in Google, NumPy or Sphinx style: the
+// text before its first section, and what it says of each parameter.
+func splitDocstring(doc string) (summary string, parameters map[string]string) {
 	lines := strings.Split(doc, "\n")
 	end := len(lines)
 	found := map[string][]string{}
@@ -63,9 +63,6 @@ func parseDocstring(doc string) (summary string, parameters map[string]string) {
 			continue
 		}
 		end = min(end, i)
-	}
-	if len(found) == 0 {
-		return doc, nil
 	}
 	parameters = map[string]string{}
 	for name, text := range found {
@@ -109,4 +106,19 @@ func numpyParameters(lines []string, found map[string][]string) {
 			found[strings.TrimSpace(name)] = append([]string{""}, indented(lines[i+1:])...)
 		}
 	}
+}
+
+// parsedDocstring is docstring_parser.parse, as far as the description goes.
+func (r *reader) parsedDocstring(v value) value {
+	parsed := &instance{path: "docstring_parser.Docstring", attrs: r.newDict()}
+	summary := r.mapText(v, func(doc string) string {
+		first, _ := splitDocstring(cleandoc(doc))
+		return first
+	})
+	parsed.attrs.set("description", summary)
+	parsed.attrs.set("short_description", r.mapText(summary, func(s string) string {
+		line, _, _ := strings.Cut(s, "\n")
+		return line
+	}))
+	return parsed
 }

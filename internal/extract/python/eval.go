@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcpassay/mcpassay/internal/extract/python/syntax"
+	"github.com/mcpassay/mcpassay/internal/extract/source"
 )
 
 // eval never returns nil. A missing expression is None.
@@ -13,17 +14,22 @@ func (r *reader) eval(s *scope, n *syntax.Node) value {
 	if n == nil {
 		return none{}
 	}
-	defer r.Ascend()
-	if !r.Descend() {
-		return unknown{}
+	var v value = unknown{}
+	if r.Descend() {
+		v = r.expression(s, n)
+		r.Spend(source.Weight(v))
 	}
+	r.Ascend()
+	return v
+}
+
+func (r *reader) expression(s *scope, n *syntax.Node) value {
 	switch n.Kind {
 	case syntax.Name:
 		return r.lookup(s, n.Text)
 	case syntax.Number:
 		return number(n.Text)
 	case syntax.String, syntax.Bytes:
-		r.Spend(len(n.Text) / (8 * bytesPerStep))
 		return text{Value: n.Text, At: s.at(n)}
 	case syntax.Template:
 		var whole value = text{At: s.at(n)}

@@ -2,6 +2,7 @@ package python
 
 import (
 	"github.com/mcpassay/mcpassay/internal/extract/python/syntax"
+	"github.com/mcpassay/mcpassay/internal/extract/source"
 )
 
 // A flow is how a statement ends, from the mildest way on.
@@ -111,6 +112,7 @@ func isMainGuard(condition *syntax.Node) bool {
 
 func (r *reader) execIf(s *scope, n *syntax.Node) flow {
 	var paths []func() flow
+	var doubted *syntax.Node // the last condition that may have failed
 	decided := false
 	for _, branch := range n.Kids {
 		condition, body := branch.Kids[0], branch.Kids[1]
@@ -129,9 +131,52 @@ func (r *reader) execIf(s *scope, n *syntax.Node) flow {
 			continue
 		}
 		decided = holds == true
-		paths = append(paths, func() flow { return r.block(s, body) })
+		failed := doubted
+		paths = append(paths, func() flow {
+			r.assume(s, failed, false)
+			r.assume(s, condition, true)
+			return r.block(s, body)
+		})
+		doubted = condition
 	}
-	return r.take(paths, decided)
+	if !decided {
+		paths = append(paths, func() flow { r.assume(s, doubted, false); return flowNext })
+	}
+	return r.take(paths, true)
+}
+
+// narrowed returns the variable that a simple condition tests, and those of its
+// options for which the condition comes out as given. The name is empty for any other.
+func narrowed(s *scope, condition *syntax.Node, holds bool) (name string, v value) {
+	test := truth
+	switch {
+	case condition == nil:
+		return "", nil
+	case condition.Kind == syntax.Unary && condition.Text == "not":
+		return narrowed(s, condition.Kids[0], !holds)
+	case condition.Kind == syntax.Compare && condition.Kids[1].Kids[0].Kind == syntax.Name && condition.Kids[1].Kids[0].Text == "None":
+		holds = holds == (condition.Kids[1].Text == "is" || condition.Kids[1].Text == "==")
+		condition, test = condition.Kids[0], func(v value) value { return equal(v, none{}) }
+	}
+	if c, isChoice := s.vars.get(condition.Text).(*choice); isChoice && condition.Kind == syntax.Name {
+		return condition.Text, source.Narrow(c, func(option value) bool { return test(option) != !holds })
+	}
+	return "", nil
+}
+
+func (r *reader) assume(s *scope, condition *syntax.Node, holds bool) {
+	if name, v := narrowed(s, condition, holds); name != "" {
+		r.bind(s, name, v)
+	}
+}
+
+// evalAssuming evaluates one side of a conditional expression.
+func (r *reader) evalAssuming(s *scope, n, condition *syntax.Node, holds bool) value {
+	if name, v := narrowed(s, condition, holds); name != "" {
+		defer s.vars.set(name, s.vars.get(name))
+		s.vars.set(name, v)
+	}
+	return r.eval(s, n)
 }
 
 // take runs the possible paths. Unless they are exhaustive, doing nothing is one more.
@@ -293,6 +338,7 @@ func (r *reader) assign(s *scope, target *syntax.Node, v value) {
 		holder, k := r.eval(s, target.Kids[0]), r.eval(s, target.Kids[1])
 		for _, option := range options(holder) {
 			if d, isDict := option.(*dict); isDict {
+				r.filled = append(r.filled, &d.open)
 				r.store(d, pick(k), v)
 			}
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/mcpassay/mcpassay/internal/limits"
 )
 
-const longestFilePath = 1024
+const longestFilePath, longestPattern = 1024, 100
 
 func pathOf(v value) (string, bool) {
 	if p, isPath := pick(v).(filePath); isPath {
@@ -97,7 +97,7 @@ func (r *reader) parseData(v value, parse func(source.String) (source.Value, err
 	var result value = unknown{}
 	r.Task(func() {
 		r.Earn(len(content.Value))
-		r.Spend(len(content.Value) / 8)
+		r.Spend(len(content.Value) / 4)
 		if data, err := parse(content); err == nil {
 			result = r.fromData(data)
 		}
@@ -120,12 +120,13 @@ func (r *reader) readFile(v value) value {
 	}
 	read := text{Value: strings.ReplaceAll(string(content), "\r\n", "\n"), At: checks.Location{File: name, Line: 1}}
 	r.contents[name] = read
+	r.out.File(read)
 	return read
 }
 
 func (r *reader) glob(folder value, pattern string) value {
 	root, isKnown := pathOf(folder)
-	if !isKnown || len(pattern) > longestFilePath || !r.Spend(len(r.names)) {
+	if !isKnown || len(pattern) > longestPattern || !r.Spend(entrySteps*len(r.names)) {
 		return unknown{}
 	}
 	pattern, recursive := strings.CutPrefix(pattern, "**/")

@@ -65,6 +65,8 @@ func (r *reader) callStandard(path string, args arguments) value {
 		return r.mapText(first, cleandoc)
 	case "inspect.getdoc":
 		return r.mapText(r.attribute(first, "__doc__"), cleandoc)
+	case "docstring_parser.parse":
+		return r.parsedDocstring(first)
 	case "re.sub":
 		return r.substitute(first, args.get(1, "repl"), args.get(2, "string"))
 	case "base64.b64decode":

@@ -18,7 +18,7 @@ func (r *reader) operation(s *scope, n *syntax.Node) value {
 		case false:
 			return r.eval(s, n.Kids[2])
 		}
-		return join(r.eval(s, n.Kids[1]), r.eval(s, n.Kids[2]))
+		return join(r.evalAssuming(s, n.Kids[1], n.Kids[0], true), r.evalAssuming(s, n.Kids[2], n.Kids[0], false))
 	case syntax.Compare:
 		if len(n.Kids) == 2 {
 			return r.compare(n.Kids[1].Text, r.eval(s, n.Kids[0]), r.eval(s, n.Kids[1].Kids[0]))

@@ -2,6 +2,7 @@ package python
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -66,6 +67,7 @@ func (r *reader) index() []*module {
 		if id == folder {
 			continue
 		}
+		r.baseNames[path.Base(id)] = true
 		r.children[folder] = append(r.children[folder], m)
 		atRoot := folder == "." || path.Base(folder) == "src"
 		if atRoot || m.isPackage && m.file != "" && r.modules[folder].file == "" && !source.IsTestOrExample(folder+"/") {
@@ -121,8 +123,16 @@ func (r *reader) load(files []*module) {
 // imports calls found for each module that m names in an import, anywhere.
 func (r *reader) imports(m *module, found func(*module)) {
 	syntax.Walk(m.tree, func(n *syntax.Node) bool {
+		if n.Kind == syntax.Class && slices.ContainsFunc(n.Kids[0].Kids, func(base *syntax.Node) bool {
+			return r.siteAliases[base.LastName()] || base.Kind == syntax.Attribute && isSiteName(base.Text) && isSDK(base.Kids[0].LastName())
+		}) {
+			r.siteAliases[n.Text] = true
+		}
 		if n.Kind != syntax.Import && n.Kind != syntax.ImportFrom {
 			return n.Kind >= syntax.Block || n.Kind == syntax.Group
+		}
+		if r.ctx.Err() != nil {
+			return false
 		}
 		from := r.resolve(m, n.Text)
 		found(from)
@@ -135,13 +145,13 @@ func (r *reader) imports(m *module, found func(*module)) {
 			case from != nil:
 				found(r.modules[path.Join(from.id, name)])
 			default:
-				name = n.Text + "." + name
+				name = n.Text
 			}
-			if from == nil && isSDK(name) {
+			if from == nil && (isSDK(name) || isSDK(alias.Text)) {
 				r.speaksMCP = true
 				r.usesFastMCP = r.usesFastMCP || firstName(name) == "fastmcp"
-				if as := alias.Kids[0]; as != nil && isSiteName(alias.Text) {
-					r.siteAliases[as.Text] = true
+				if isSiteName(alias.Text) {
+					r.siteAliases[cmp.Or(alias.Kids[0], alias).Text] = true
 				}
 			}
 		}
@@ -168,6 +178,8 @@ func (r *reader) parse(m *module) {
 	switch {
 	case errors.Is(err, syntax.ErrTooDeep):
 		err = &limits.Error{What: m.file, Limit: fmt.Sprintf("%d levels of nesting", limits.PythonNesting)}
+	case errors.Is(err, syntax.ErrLongName):
+		err = &limits.Error{What: m.file, Limit: fmt.Sprintf("%d bytes a name", limits.SourceNameBytes)}
 	case errors.Is(err, syntax.ErrTooLong):
 		err = &limits.Error{What: "the Python code", Limit: fmt.Sprintf("%d tokens", limits.PythonTokens)}
 	}
@@ -198,6 +210,9 @@ func isLibrary(name string) bool {
 // resolve finds the module that a dotted name means in another, or nil for a library.
 func (r *reader) resolve(from *module, name string) *module {
 	rest := strings.TrimLeft(name, ".")
+	if rest != "" && !r.baseNames[lastName(rest)] {
+		return nil
+	}
 	below := strings.ReplaceAll(rest, ".", "/")
 	if dots := len(name) - len(rest); dots > 0 {
 		return r.modules[path.Join(from.folder(), strings.Repeat("../", dots-1), below)]

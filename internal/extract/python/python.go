@@ -28,8 +28,8 @@ func Read(ctx context.Context, files map[string][]byte, published bool) (declare
 	r.load(modules)
 	if r.speaksMCP || r.mentionsServer() {
 		r.parsesDocstrings = r.usesFastMCP && r.requiresDocstringParser()
-		r.evaluate()
-		r.declare()
+		r.out.Guard("Python", r.evaluate)
+		r.out.Guard("Python", r.declare)
 	}
 	if err := ctx.Err(); err != nil {
 		r.out.Fail(err)
@@ -49,6 +49,7 @@ type reader struct {
 	modules     map[string]*module
 	children    map[string][]*module
 	topLevel    map[string]*module
+	baseNames   map[string]bool
 	product     []*module
 	speaksMCP   bool
 	usesFastMCP bool
@@ -65,7 +66,8 @@ type reader struct {
 func newReader(ctx context.Context, files map[string][]byte, published bool) *reader {
 	r := &reader{
 		ctx: ctx, files: files, names: slices.Sorted(maps.Keys(files)), published: published,
-		modules: map[string]*module{}, children: map[string][]*module{}, topLevel: map[string]*module{},
+		modules: map[string]*module{".": {id: ".", isPackage: true}}, baseNames: map[string]bool{},
+		children: map[string][]*module{}, topLevel: map[string]*module{},
 		agenda: agenda{
 			siteAliases: map[string]bool{},
 			sites:       map[*syntax.Node]bool{}, leads: map[*syntax.Node]bool{}, visited: map[*syntax.Node]bool{},

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcpassay/mcpassay/internal/declare"
+	"github.com/mcpassay/mcpassay/internal/extract/python/syntax"
 )
 
 // callReflection carries out the calls by which code finds its own modules, classes
@@ -189,8 +190,10 @@ func (r *reader) listMembers(holder value, withValues bool, args arguments) valu
 	var names []string
 	for _, table := range tables {
 		for _, k := range r.iterate(table).items {
-			name, _ := asString(k)
-			names = append(names, name)
+			// What comes from a library is none of the server's tools.
+			if name, isText := asString(k); isText && !opaque(pick(r.settle(table.get(k)))) {
+				names = append(names, name)
+			}
 		}
 	}
 	r.Spend(entrySteps * len(names))
@@ -202,7 +205,6 @@ func (r *reader) listMembers(holder value, withValues bool, args arguments) valu
 			continue
 		}
 		v := r.attribute(holder, name)
-		// What comes from a library is none of the server's tools.
 		if test := args.get(1, "predicate"); !opaque(v) && (!given(test) || truth(r.call(test, args.with(v))) != false) {
 			found.items = append(found.items, &list{items: []value{plain(name), v}})
 		}
@@ -232,6 +234,7 @@ func (r *reader) listModules(args arguments, recursive bool) value {
 	folders := r.iterate(args.get(0, "path"))
 	prefix, _ := asString(args.get(1, "prefix"))
 	found := &list{open: folders.open}
+	infoClass := r.tupleClass(args.scope)
 	var add func(folder, prefix string)
 	add = func(folder, prefix string) {
 		for _, m := range r.children[folder] {
@@ -239,7 +242,7 @@ func (r *reader) listModules(args arguments, recursive bool) value {
 				return
 			}
 			name := prefix + path.Base(m.id)
-			info := &instance{class: r.tupleClass(), attrs: r.newDict()}
+			info := &instance{class: infoClass, attrs: r.newDict()}
 			info.attrs.set("module_finder", unknown{})
 			info.attrs.set("name", plain(name))
 			info.attrs.set("ispkg", m.isPackage)
@@ -257,6 +260,9 @@ func (r *reader) listModules(args arguments, recursive bool) value {
 }
 
 // tupleClass stands for a library's named tuple.
-func (r *reader) tupleClass() *class {
-	return &class{externals: []string{"typing.NamedTuple"}, scope: r.product[0].scope}
+func (r *reader) tupleClass(outer *scope) *class {
+	empty := &syntax.Node{}
+	c := &class{externals: []string{"typing.NamedTuple"}, node: &syntax.Node{Kids: []*syntax.Node{empty, empty, empty}}, scope: r.newScope(outer)}
+	c.lineage = []*class{c}
+	return c
 }

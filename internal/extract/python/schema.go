@@ -31,7 +31,7 @@ func (w *schemaWriter) finish(schema *source.Object) *source.Object {
 // modelSchema is Model.model_json_schema().
 func (r *reader) modelSchema(model value) *source.Object {
 	w := r.newSchemaWriter()
-	if c, isClass := pick(model).(*class); isClass && c.node != nil {
+	if c, isClass := pick(model).(*class); isClass {
 		return w.finish(w.classSchema(c))
 	}
 	return w.finish(w.typeSchema(model, nil))
@@ -60,7 +60,7 @@ func (r *reader) signatureSchema(e *entry, fn *function) *source.Object {
 	var documented map[string]string
 	doc, _ := fn.attrs.get("__doc__").(text)
 	if r.parsesDocstrings && r.Spend(size(doc)) {
-		_, documented = parseDocstring(cleandoc(doc.Value))
+		_, documented = splitDocstring(cleandoc(doc.Value))
 	}
 	for i, parameter := range fn.node.Kids[0].Kids {
 		name := parameter.Text
@@ -132,6 +132,9 @@ func (w *schemaWriter) property(p *properties, name string, kind, fallback value
 
 // constrain applies a Field(…).
 func (w *schemaWriter) constrain(schema *source.Object, spec *instance) {
+	if !w.Spend(objectSteps + len(schema.Members)) {
+		return
+	}
 	// The ellipsis that marks a required field evaluates to unknown.
 	if fallback := (arguments{positional: spec.args, named: spec.attrs}).get(0, "default"); fallback != nil && fallback != (unknown{}) {
 		schema.Set("default", w.toData(fallback, 0))
@@ -184,9 +187,6 @@ func (w *schemaWriter) typeSchema(kind value, s *scope) *source.Object {
 			return schema
 		}
 	case *class:
-		if kind.node == nil {
-			break
-		}
 		if !w.defined[kind] {
 			w.defined[kind] = true
 			schema := w.classSchema(kind)

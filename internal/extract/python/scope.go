@@ -113,6 +113,8 @@ type branching struct {
 	branch  int
 	journal []change
 	fork    *fork
+	// filled points at the open flag of each list and dict that was added to.
+	filled []*bool
 }
 
 type variable struct {
@@ -207,7 +209,12 @@ func (r *reader) run(m *module) {
 	branch, speculating := r.branch, r.speculating
 	r.branch, r.speculating = 0, false
 	for _, statement := range m.tree.Kids {
-		r.Task(func() { r.exec(m.scope, statement) })
+		r.Task(func() {
+			start := len(r.filled)
+			if r.exec(m.scope, statement); r.Exhausted() {
+				r.leaveOpen(start)
+			}
+		})
 	}
 	r.branch, r.speculating = branch, speculating
 }

@@ -73,6 +73,7 @@ func (b *Budget) Ample() bool { return !b.stopped && b.steps < limits.SourceStep
 
 // Reopen leaves enough steps to write out what was found.
 func (b *Budget) Reopen() {
+	b.depth, b.calls = 0, 0
 	b.stopped, b.steps, b.earned, b.nextCheck = false, min(b.steps, limits.SourceSteps*3/4), 0, 0
 }
 

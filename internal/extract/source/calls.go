@@ -22,6 +22,8 @@ type Call struct {
 	Function any
 	// MayDeclare gives it most of the running allowance, not just a helper's.
 	MayDeclare bool
+	// Declares gives it an allowance of its own, however little its caller has left.
+	Declares bool
 	// Fingerprint writes what is known of its arguments.
 	Fingerprint func(*maphash.Hash)
 	// Run evaluates it, and returns its result or nil.
@@ -58,12 +60,20 @@ func (b *Budget) Call(call Call) any {
 	if !call.MayDeclare {
 		allowance = min(allowance, limits.SourceHelperSteps)
 	}
+	own := call.Declares && b.Ample()
+	if own {
+		allowance = limits.SourceTaskSteps
+	}
+	left := b.left()
 	var result any
 	b.calls++
 	t.active++
 	enough := b.allow(allowance, func() { result = call.Run() })
 	b.calls--
 	t.active--
+	if own {
+		b.earned += max(0, left-b.left())
+	}
 	cost := b.steps - start
 	t.calls, t.steps = t.calls+1, t.steps+cost
 	if !enough || result == nil {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpassay/mcpassay/checks"
 	"github.com/mcpassay/mcpassay/internal/declare"
 )
 
@@ -91,4 +92,52 @@ func Variants(v any) []String {
 		whole = partial
 	}
 	return whole[:min(len(whole), most)]
+}
+
+// Weight is what it costs to handle a value once: a long string may be searched or compared.
+func Weight(v any) int {
+	const bytesPerStep = 256
+	switch v := v.(type) {
+	case String:
+		return len(v.Value) / bytesPerStep
+	case *Choice:
+		sum := 0
+		for _, option := range v.Options {
+			sum += Weight(option)
+		}
+		return sum
+	}
+	return 0
+}
+
+// Narrow keeps the options of v that pass a test, or all of them if none does.
+func Narrow(v any, keep func(any) bool) any {
+	var kept any
+	for _, option := range Options(v) {
+		if keep(option) {
+			kept = Join(kept, option)
+		}
+	}
+	if kept == nil {
+		return v
+	}
+	return kept
+}
+
+// IsTelling reports whether enough of a name is known for it to be listed.
+func IsTelling(name string) bool {
+	const fewestKnown = 3
+	return !HasHole(name) || len(strings.Trim(strings.ReplaceAll(name, declare.Hole, ""), "_-. ")) >= fewestKnown
+}
+
+// Place says where a declaration is. One that a shared wrapper makes at site is
+// where its name and description stand together.
+func Place(site checks.Location, name String, description Value) checks.Location {
+	const near = 30
+	text, _ := description.(String)
+	follows := func(a, b checks.Location) bool { return a.File == b.File && a.Line >= b.Line && a.Line <= b.Line+near }
+	if !follows(name.At, site) && !follows(text.At, site) && name.At.File != "" && follows(text.At, name.At) {
+		return name.At
+	}
+	return site
 }

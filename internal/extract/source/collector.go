@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"index/suffixarray"
+	"path"
 	"slices"
 	"strings"
 
@@ -17,17 +18,39 @@ import (
 type Collector struct {
 	reading  declare.Reading
 	declared map[[sha256.Size]byte]bool
-	size     int
-	literals []checks.Text
-	seen     map[string]bool
-	gaps     map[string]bool
-	err      error
+	// size and strings count what was kept, and written the duplicates too.
+	size, strings, written int
+	literals               []checks.Text
+	seen                   map[string]bool
+	gaps                   map[string]bool
+	err                    error
 }
 
 // Fail records why reading was cut short. The first reason is kept.
 func (c *Collector) Fail(err error) {
 	if c.err == nil {
 		c.err = err
+	}
+}
+
+// Guard runs one stage of a reader. A fault in the reader then costs that stage
+// alone, and is reported as such, so that no file can bring the audit down.
+func (c *Collector) Guard(language string, stage func()) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			c.Fail(fmt.Errorf("the %s reader failed: %v", language, fault))
+			c.Gap("the %s code couldn't be read to its end", language)
+		}
+	}()
+	stage()
+}
+
+// File offers the net a text file that the code loads, such as a prompt. The
+// README is left out, since it is checked in its own right.
+func (c *Collector) File(content String) {
+	name := strings.ToLower(path.Base(content.At.File))
+	if (path.Ext(name) == ".md" || path.Ext(name) == ".txt") && !strings.HasPrefix(name, "readme") {
+		c.Literal(content.Value, content.At)
 	}
 }
 
@@ -62,7 +85,9 @@ func (c *Collector) Literal(value string, at checks.Location) {
 
 // Full reports whether further declarations would be refused.
 func (c *Collector) Full() bool {
-	return c.size > limits.SourceDeclaredBytes || len(c.reading.Declarations) > limits.SourceDeclarations
+	const mostRepeats = 8
+	return c.size > limits.SourceDeclaredBytes || c.written > mostRepeats*limits.SourceDeclaredBytes ||
+		c.strings > limits.SourceDeclaredStrings || len(c.reading.Declarations) > limits.SourceDeclarations
 }
 
 // Declare adds an entry of a tools, prompts or resources list, in the protocol's
@@ -73,27 +98,30 @@ func (c *Collector) Declare(kind checks.Kind, entry *Object, at checks.Location)
 	}
 	e := encoder{room: limits.SourceDeclaredBytes - c.size, places: map[string]checks.Location{}}
 	e.value(entry, 0)
-	c.size += e.out.Len()
-	declaration, err := declare.FromJSON(kind, e.out.Bytes(), at)
-	if err != nil {
-		c.Fail(&limits.Error{What: "the declaration at " + at.String(), Limit: fmt.Sprintf("%d levels", limits.JSONDepth)})
-	}
-	markUnknownHints(&declaration.Annotations, entry.Get("annotations"))
-	for i, text := range declaration.Texts {
-		if place, known := e.places[text.Value]; known {
-			declaration.Texts[i].Location = place
-		}
-	}
+	c.written += e.out.Len()
+	var unknowns checks.Annotations
+	markUnknownHints(&unknowns, entry.Get("annotations"))
 	if c.declared == nil {
 		c.declared = map[[sha256.Size]byte]bool{}
 	}
-	if key := sha256.Sum256(fmt.Append(e.out.Bytes(), kind, declaration.Annotations)); !c.declared[key] {
+	if key := sha256.Sum256(fmt.Append(slices.Clip(e.out.Bytes()), kind, unknowns)); !c.declared[key] {
 		c.declared[key] = true
+		declaration, err := declare.FromJSON(kind, e.out.Bytes(), at)
+		if err != nil {
+			c.Fail(&limits.Error{What: "the declaration at " + at.String(), Limit: fmt.Sprintf("%d levels", limits.JSONDepth)})
+		}
+		markUnknownHints(&declaration.Annotations, entry.Get("annotations"))
+		for i, text := range declaration.Texts {
+			if place, known := e.places[text.Value]; known {
+				declaration.Texts[i].Location = place
+			}
+		}
+		c.size, c.strings = c.size+e.out.Len(), c.strings+len(declaration.Texts)
 		c.reading.Declarations = append(c.reading.Declarations, declaration)
 	}
 	if c.Full() {
-		c.Fail(&limits.Error{What: "what the code declares", Limit: fmt.Sprintf("%d entries or %s",
-			limits.SourceDeclarations, limits.Size(limits.SourceDeclaredBytes))})
+		c.Fail(&limits.Error{What: "what the code declares", Limit: fmt.Sprintf("%d entries, %d strings or %s",
+			limits.SourceDeclarations, limits.SourceDeclaredStrings, limits.Size(limits.SourceDeclaredBytes))})
 	}
 }
 

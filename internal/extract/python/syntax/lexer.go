@@ -11,8 +11,9 @@ import (
 
 // Errors for a file that is past a limit.
 var (
-	ErrTooDeep = errors.New("it nests too deeply")
-	ErrTooLong = errors.New("it has too many tokens")
+	ErrTooDeep  = errors.New("it nests too deeply")
+	ErrLongName = errors.New("a name is too long")
+	ErrTooLong  = errors.New("it has too many tokens")
 )
 
 // Error is a fault in a file's syntax.

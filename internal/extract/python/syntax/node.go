@@ -95,7 +95,8 @@ func (n *Node) Keywords() iter.Seq2[string, *Node] {
 
 // LastName is the name that an expression ends in, such as "c" for a.b.c(…).
 func (n *Node) LastName() string {
-	for n.Kind == Call || n.Kind == Index {
+	const longestChain = 4
+	for i := 0; i < longestChain && (n.Kind == Call || n.Kind == Index); i++ {
 		n = n.Kids[0]
 	}
 	if n.Kind == Name || n.Kind == Attribute {

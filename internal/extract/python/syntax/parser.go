@@ -15,7 +15,7 @@ type Parser struct {
 	buffer []token
 }
 
-// Parse returns the Block of a decoded file. The error is an *Error, ErrTooDeep or ErrTooLong.
+// Parse returns the Block of a decoded file. The error is an *Error, or one of those for a limit.
 func (s *Parser) Parse(src string) (*Node, error) {
 	l := lexer{src: src, line: 1, tokens: s.buffer[:0], room: limits.PythonTokens - s.spent}
 	l.file()
@@ -93,7 +93,15 @@ func (p *parser) name() string {
 	if p.token.kind != tokenName || isKeyword(p.word) {
 		p.want("a name")
 	}
-	return norm.NFKC.String(p.next())
+	return norm.NFKC.String(p.bounded(p.next()))
+}
+
+func (p *parser) bounded(name string) string {
+	if len(name) > limits.SourceNameBytes {
+		p.fail(ErrLongName)
+		return ""
+	}
+	return name
 }
 
 // enter counts a level of recursion; the caller lowers depth again.
@@ -257,7 +265,7 @@ func (p *parser) dottedName() string {
 	for p.accept(".") {
 		parts = append(parts, p.name())
 	}
-	return strings.Join(parts, ".")
+	return p.bounded(strings.Join(parts, "."))
 }
 
 func (p *parser) importList() (aliases []*Node) {
@@ -279,7 +287,7 @@ func (p *parser) importFrom() *Node {
 	for p.next(); p.word == "." || p.word == "..."; {
 		dots += len(p.next())
 	}
-	module := strings.Repeat(".", dots)
+	module := p.bounded(strings.Repeat(".", dots))
 	if p.word != "import" {
 		module += p.dottedName()
 	}
