@@ -177,6 +177,21 @@ func TestAnEndpointThatIsDownChangesNoVerdict(t *testing.T) {
 	}
 }
 
+func TestAFindingThatAnOutageHidIsNotNew(t *testing.T) {
+	withFindings := func(rules ...string) *server {
+		s := kiln(t)
+		for _, rule := range rules {
+			s.report.Checks = append(s.report.Checks, report.Check{Result: checks.Result{Findings: []checks.Finding{{Rule: rule, Severity: checks.Serious}}}})
+		}
+		return s
+	}
+	both, during := withFindings("text", "advisory").stored(), withFindings("text")
+	during.facts.Advisories.Missing = unreachable
+	if got := Compare(during.stored().Carry(both), both); len(got) != 0 {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestTheSameFileReadBetterIsNoChange(t *testing.T) {
 	before, after := kiln(t).tools(checks.SidePackage, fire), kiln(t)
 	before.facts.Package.Value.Digest, after.facts.Package.Value.Digest = "sha512:aa", "sha512:aa"

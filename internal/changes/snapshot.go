@@ -85,7 +85,7 @@ func Take(facts *checks.Facts, r *report.Report) Snapshot {
 	if r.Verdict != nil && *r.Verdict != scoring.Inconclusive && (!down || len(serious) > 0) {
 		snapshot.Verdict = *r.Verdict
 	}
-	if len(serious) > 0 || snapshot.Verdict != "" && !outage(facts.Surface.Missing) && !outage(facts.Advisories.Missing) {
+	if !down && !slices.ContainsFunc([]*checks.Missing{facts.Surface.Missing, facts.Advisories.Missing, facts.Lookalikes.Missing, facts.Endpoint.Missing}, outage) {
 		snapshot.Serious = serious
 	}
 	return snapshot
