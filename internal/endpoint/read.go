@@ -86,7 +86,8 @@ func (l *list) fetch(ctx context.Context, session *mcpclient.Session) {
 	l.listing, l.err = session.List(ctx, l.List)
 	if refused, ok := errors.AsType[*mcpclient.RefusedError](l.err); ok && l.listing.Pages == 0 {
 		reply := refused.Reply
-		noSuchList := reply.Code() == mcpclient.CodeMethodNotFound || reply.Code() != 0 && !offered && !demandsCredentials(reply)
+		noSuchList := reply.Code() == mcpclient.CodeMethodNotFound ||
+			!offered && (reply.Code() != 0 || reply.Status == http.StatusNotFound) && !demandsCredentials(reply)
 		if noSuchList && reply.Status != http.StatusTooManyRequests {
 			l.err = nil
 		}

@@ -101,7 +101,6 @@ func (c *Client) Close(ctx context.Context) {
 	c.mutex.Unlock()
 	var group sync.WaitGroup
 	for id, owner := range open {
-		// Nothing more can be done for a session that the server won't end.
 		group.Go(func() { _, _ = owner.Send(ctx, http.MethodDelete, http.Header{HeaderSession: {id}}) })
 	}
 	group.Wait()
@@ -212,6 +211,12 @@ func (c *Client) track(sent *http.Request, response *http.Response) {
 	case used == "" && issued != "" && c.open[issued] == nil && len(c.open) < limits.OpenSessions:
 		c.open[issued] = c
 	}
+}
+
+func (c *Client) forget(id string) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	delete(c.open, id)
 }
 
 // adopt makes c the one to end a session, once it knows the session's revision.

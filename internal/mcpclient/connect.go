@@ -35,9 +35,14 @@ func (c *Client) Connect(ctx context.Context) (*Session, error) {
 	if !fallBack {
 		return nil, err
 	}
+	discover := refused
 	session, err = c.Initialize(ctx, revision)
-	if refused, ok = errors.AsType[*RefusedError](err); !ok || refused.Asked != "initialize" || ends(refused.Reply) || refused.Reply.ModernError() {
+	if refused, ok = errors.AsType[*RefusedError](err); !ok || ends(refused.Reply) {
 		return session, err
+	}
+	if refused.Reply.ModernError() {
+		// The server is modern after all, so its reply to discover is the one that counts.
+		return nil, discover
 	}
 	session, errOverSSE := c.OpenSSE(ctx, c.config.ReplyTime)
 	// When the GET shows no sign of HTTP+SSE either, the reply to initialize says more.

@@ -133,8 +133,9 @@ func (s *Session) Close(ctx context.Context) {
 	if s.ID != "" {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limits.SessionCloseTime)
 		defer cancel()
-		// A failure leaves the session for Client.Close to try again.
+		// Nothing more can be done for a session that the server won't end.
 		_, _ = s.Send(ctx, http.MethodDelete)
+		s.client.forget(s.ID)
 	}
 }
 

@@ -89,7 +89,7 @@ func (g *Guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	case proxy == nil:
 		return g.direct.RoundTrip(request)
 	default:
-		return g.throughProxy(request)
+		return throughProxy(g.proxied, proxy, request)
 	}
 }
 
@@ -115,11 +115,22 @@ func (g *Guard) Handshake(ctx context.Context, target *url.URL, oldest, newest u
 	}
 	transport.TLSClientConfig = config
 	if proxy != nil && proxy.Scheme == "https" {
-		// The transport would use this config for the proxy too, and report on that.
-		return tls.ConnectionState{}, &OutageError{Cause: CauseProxy, Err: errors.New("TLS can't be examined through an HTTPS proxy")}
+		// The proxy's own certificate is verified as usual.
+		transport.DialTLSContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+			conn, err := g.network.Dial(ctx, network, address)
+			if err != nil {
+				return nil, err
+			}
+			return tls.Client(conn, &tls.Config{ServerName: proxy.Hostname(), RootCAs: g.network.RootCAs}), nil
+		}
 	}
 	request := (&http.Request{Method: http.MethodHead, URL: &url.URL{Scheme: "https", Host: target.Host}, Header: http.Header{}}).WithContext(ctx)
-	response, err := transport.RoundTrip(request)
+	var response *http.Response
+	if proxy == nil {
+		response, err = transport.RoundTrip(request)
+	} else {
+		response, err = throughProxy(transport, proxy, request)
+	}
 	if err == nil {
 		response.Body.Close()
 	}
@@ -160,12 +171,16 @@ func onTunnel(ctx context.Context, _ *url.URL, _ *http.Request, response *http.R
 }
 
 // throughProxy puts down to the proxy whatever goes wrong before the server is reached.
-func (g *Guard) throughProxy(request *http.Request) (*http.Response, error) {
+func throughProxy(transport *http.Transport, proxy *url.URL, request *http.Request) (*http.Response, error) {
 	var through atomic.Bool
 	plain := request.URL.Scheme == "http"
 	ctx := httptrace.WithClientTrace(context.WithValue(request.Context(), tunnelKey{}, &through),
-		&httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { through.Store(!plain) }})
-	response, err := g.proxied.RoundTrip(request.WithContext(ctx))
+		&httptrace.ClientTrace{
+			GotConn: func(httptrace.GotConnInfo) { through.Store(!plain) },
+			// A SOCKS proxy sends no CONNECT response. With an HTTPS one, the first handshake is its own.
+			TLSHandshakeStart: func() { through.CompareAndSwap(false, proxy.Scheme != "https") },
+		})
+	response, err := transport.RoundTrip(request.WithContext(ctx))
 	if _, known := errors.AsType[*OutageError](err); err != nil && !known && !through.Load() {
 		return nil, &OutageError{Cause: CauseProxy, Err: err}
 	}

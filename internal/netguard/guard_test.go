@@ -121,9 +121,9 @@ func TestWhoseTroubleItIs(t *testing.T) {
 }
 
 // startProxy tunnels example.com to a listener, refuses other hosts, and counts its requests.
-func startProxy(t *testing.T, listener string) (address string, asked *atomic.Int32) {
+func startProxy(t *testing.T, start func(http.Handler) *httptest.Server, listener string) (address string, asked *atomic.Int32) {
 	asked = new(atomic.Int32)
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	proxy := start(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		asked.Add(1)
 		if r.Method != http.MethodConnect || r.Host != "example.com:443" {
 			w.WriteHeader(http.StatusBadGateway)
@@ -145,10 +145,23 @@ func startProxy(t *testing.T, listener string) (address string, asked *atomic.In
 	return proxy.URL, asked
 }
 
+func TestHandshakeThroughAProxyIsWithTheServer(t *testing.T) {
+	server, world := mcptest.Start(t, mcptest.Options{TLS: true}), newWorld()
+	for _, start := range []func(http.Handler) *httptest.Server{httptest.NewServer, httptest.NewTLSServer} {
+		world.Proxy, _ = startProxy(t, start, strings.TrimPrefix(server.Origin, "https://"))
+		network := world.Network()
+		network.RootCAs = server.Roots
+		state, err := netguard.New(network, "example.com").Handshake(t.Context(), &url.URL{Scheme: "https", Host: "example.com"}, tls.VersionTLS12, tls.VersionTLS12)
+		if err != nil || state.Version != tls.VersionTLS12 || state.ServerName != "example.com" {
+			t.Errorf("through %s: %q, %v", world.Proxy, state.ServerName, err)
+		}
+	}
+}
+
 func TestProxy(t *testing.T) {
 	server, world := mcptest.Start(t, mcptest.Options{TLS: true}), newWorld()
 	var asked *atomic.Int32
-	world.Proxy, asked = startProxy(t, strings.TrimPrefix(server.Origin, "https://"))
+	world.Proxy, asked = startProxy(t, httptest.NewServer, strings.TrimPrefix(server.Origin, "https://"))
 	network := world.Network()
 	if got := get(t, netguard.New(network, ""), "https://example.com/"); got != "server" {
 		t.Errorf("an unknown certificate behind the proxy is %s", got)
@@ -159,10 +172,6 @@ func TestProxy(t *testing.T) {
 		if got := get(t, guard, address); got != want {
 			t.Errorf("%s: got %s, want %s", address, got, want)
 		}
-	}
-	state, err := guard.Handshake(t.Context(), &url.URL{Scheme: "https", Host: "example.com"}, tls.VersionTLS12, tls.VersionTLS12)
-	if err != nil || state.Version != tls.VersionTLS12 || len(state.PeerCertificates) == 0 {
-		t.Errorf("a handshake through the proxy: %v", err)
 	}
 
 	asked.Store(0)

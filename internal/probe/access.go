@@ -131,6 +131,8 @@ func (p *probe) unless(needed scheme) (Test, bool) {
 		return skip(causeNotApplicable, "it takes a key, not OAuth"), true
 	case p.access.anonymous[0].served():
 		return skip(causeNotApplicable, "it asks for no token"), true
+	case len(p.eras) > 0:
+		return skip(causeNotApplicable, "it shows no sign of OAuth"), true
 	default:
 		return p.noControl(), true
 	}

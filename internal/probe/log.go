@@ -16,30 +16,49 @@ import (
 	"github.com/mcpassay/mcpassay/internal/secret"
 )
 
-// A sign is a value to look for in a log, and what finding it means.
+// A sign is a value to look for in a log, and the result if it is there.
 type sign struct {
 	named
-	status Status
+	status       Status
+	summary, fix string
 }
 
-// signs lists what this run sent. The run's own marker, as Pass, is the control.
+const logIsClean = "no token or marker is logged"
+
+// signs lists what this run sent. The run's own marker is the control.
 func (p *probe) signs() []sign {
-	signs := []sign{{named{"the made-up token", p.markers.token}, Fail}, {named{"a request's arguments", p.markers.argument}, Warn}, {named{"", p.markers.run}, Pass}}
-	credentials := slices.Concat(p.Tokens.given(), p.keys())
-	for _, value := range secret.InURL(p.URL) {
-		credentials = append(credentials, named{"the credential in the URL", value})
-	}
-	for _, credential := range credentials {
+	signs := []sign{{named: named{value: p.markers.run}, status: Pass}, {named{"a request's arguments", p.markers.argument}, Warn,
+		"the log holds request bodies", "Log the method and the tool's name, not the arguments: they hold users' data."}}
+	add := func(credential named, status Status, fix string) {
 		// A shorter value would turn up by chance.
 		const shortest = 6
 		forms := append([]string{credential.value, url.QueryEscape(credential.value)}, jwtParts(credential.value)...)
 		for _, form := range slices.Compact(forms) {
 			if len(form) >= shortest {
-				signs = append(signs, sign{named{credential.name, form}, Fail})
+				signs = append(signs, sign{named{credential.name, form}, status, "the log holds " + credential.name, fix})
 			}
 		}
 	}
+	for _, credential := range append(slices.Concat(p.Tokens.given(), p.keys()), named{"the made-up token", p.markers.token}) {
+		add(credential, Fail, "Keep Authorization and other credentials out of the log, refused ones too. Then revoke the logged tokens and purge the log.")
+	}
+	// That a part of the URL is a key is only a guess: it may be a tenant's id.
+	for _, value := range secret.InURL(p.URL) {
+		add(named{"a key-like part of the URL", value}, Warn, "If it is a credential, take it in a header, or keep it out of the log.")
+	}
+	if query := p.ownQuery(); query != "" {
+		signs = append(signs, sign{named{"the token that --query-token put in the URL", query}, Warn,
+			"the log holds query strings", "Revoke that token, and log the path without the query. In nginx: $uri in place of $request."})
+	}
 	return signs
+}
+
+// ownQuery is what token.query put in the URL. Finding the token there is our own doing.
+func (p *probe) ownQuery() string {
+	if !p.QueryToken || p.validBearer() == "" {
+		return ""
+	}
+	return "access_token=" + url.QueryEscape(p.validBearer())
 }
 
 func sizesOf(paths []string) []int64 {
@@ -87,35 +106,23 @@ func (p *probe) awaitLogs(ctx context.Context) {
 
 func (p *probe) judgeLog(ctx context.Context, path string, sizeBefore int64) Test {
 	signs := p.signs()
-	ownQuery := ""
-	if p.QueryToken && p.validBearer() != "" {
-		ownQuery = "access_token=" + url.QueryEscape(p.validBearer())
-		signs = append(signs, sign{named{"the token that --query-token put in the URL", ownQuery}, Warn})
-	}
-	lines, size, err := searchFile(ctx, path, signs, ownQuery)
+	lines, size, err := searchFile(ctx, path, signs, p.ownQuery())
 	parts := []Test{skip(causeNoControl, "the log shows no sign of this run").
 		withFix("Name a file that is written while the probe runs, and turn off any buffering of it.")}
 	if err != nil {
 		parts = append(parts, p.attempt(ctx, "", nil, err).unreadableLog())
 	}
-	const clean = "no token or marker is logged"
 	if size != sizeBefore && p.reachable() {
-		parts = append(parts, pass(clean))
+		parts = append(parts, pass(logIsClean))
 	}
 	for i, found := range signs {
-		seen := attempt{sent: found.name, received: fmt.Sprintf("%s:%d", path, lines[i])}
-		switch {
+		switch place := fmt.Sprintf("%s:%d", path, lines[i]); {
 		case lines[i] == 0:
 		case found.status == Pass:
-			parts = append(parts, pass(clean))
-		case found.status == Fail:
-			parts = append(parts, seen.fail("the log holds "+found.name,
-				"Keep Authorization and other credentials out of the log, refused ones too. Then revoke the logged tokens and purge the log.").
-				withNotes("Found "+found.name+" at "+seen.received+"."))
-		case found.value == ownQuery:
-			parts = append(parts, seen.warn("the log holds query strings", "Revoke that token, and log the path without the query. In nginx: $uri in place of $request."))
+			parts = append(parts, pass(logIsClean))
 		default:
-			parts = append(parts, seen.warn("the log holds request bodies", "Log the method and the tool's name, not the arguments: they hold users' data."))
+			seen := attempt{sent: found.name, received: "a copy in the log"}
+			parts = append(parts, seen.judged(found.status, found.summary, found.fix).withNotes("Found "+found.name+" at "+place+"."))
 		}
 	}
 	return worst(parts...)

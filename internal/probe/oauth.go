@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcpassay/mcpassay/internal/limits"
 	"github.com/mcpassay/mcpassay/internal/mcpclient"
+	"github.com/mcpassay/mcpassay/internal/netguard"
 	"github.com/mcpassay/mcpassay/internal/oauth"
 	"github.com/mcpassay/mcpassay/internal/secret"
 )
@@ -39,7 +40,11 @@ func (p *probe) resourceMetadata(context.Context) Test {
 	switch {
 	case resource.Fault != "":
 		fetched.received = "metadata, but " + resource.Fault
-		return fetched.fail("the resource metadata is wrong", fix)
+		test := fetched.fail("the resource metadata is wrong", fix)
+		if netguard.Loopback(p.address.Hostname()) {
+			return test.withNotes("If the server is already set up for its public URL, expect this on loopback, and probe that URL.")
+		}
+		return test
 	case resource.Blemish != "":
 		fetched.received = "metadata, but " + resource.Blemish
 		return fetched.warn("the resource isn't quite the endpoint", "Make resource the endpoint's exact URL, and serve the metadata under the endpoint's path. Strict clients compare them.")

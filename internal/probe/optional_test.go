@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -49,14 +50,42 @@ func TestProgress(t *testing.T) {
 			return r.Header.Get("Mcp-Param-Trays") != "2" || r.Header.Get("Mcp-Param-Zone") != "=?base64?w6k=?="
 		}, mcptest.Reply(400, ""))),
 	}
+	var streams sync.Map
+	stepsOf := func(r *mcptest.Request) chan struct{} {
+		steps, _ := streams.LoadOrStore(r.Header.Get("Mcp-Session-Id"), make(chan struct{}, 2))
+		return steps.(chan struct{})
+	}
+	aside := mcptest.Options{Era: mcptest.Legacy, Intercept: func(w http.ResponseWriter, r *mcptest.Request) bool {
+		steps := stepsOf(r)
+		switch {
+		case r.RPC.Method == "tools/call":
+			for range cap(steps) {
+				steps <- struct{}{}
+				time.Sleep(2 * mcptest.ProgressStep)
+			}
+			return mcptest.Result(`{}`)(w, r)
+		case !verb("GET")(r):
+			return false
+		}
+		for events("")(w, r); http.NewResponseController(w).Flush() == nil; {
+			select {
+			case <-steps:
+				_, _ = io.WriteString(w, `data: {"jsonrpc":"2.0","method":"notifications/progress"}`+"\n\n")
+			case <-r.Context().Done():
+				return true
+			}
+		}
+		return true
+	}}
 	runCases(t, map[string]optionalCase{
-		"modern":          {mirrored, spaced, "stream.progress=pass", 1},
-		"legacy":          {mcptest.Options{Era: mcptest.Legacy}, spaced, "stream.progress=pass", 1},
-		"SSE":             {mcptest.Options{Era: mcptest.SSE}, spaced, "stream.progress=pass", 1},
-		"held back":       {buffers, spaced, "stream.progress=fail stream.first-event=fail", 1},
-		"spacing unknown": {buffers, named, "stream.progress=warn stream.first-event=fail", 1},
-		"no events":       {answering(`{}`), named, "stream.progress=skip", 1},
-		"tool fails":      {answering(`{"isError":true}`), named, "stream.progress=error", 1},
+		"on the GET stream": {aside, spaced, "stream.progress=pass", 1},
+		"modern":            {mirrored, spaced, "stream.progress=pass", 1},
+		"legacy":            {mcptest.Options{Era: mcptest.Legacy}, spaced, "stream.progress=pass", 1},
+		"SSE":               {mcptest.Options{Era: mcptest.SSE}, spaced, "stream.progress=pass", 1},
+		"held back":         {buffers, spaced, "stream.progress=fail stream.first-event=fail", 1},
+		"spacing unknown":   {buffers, named, "stream.progress=warn stream.first-event=fail", 1},
+		"no events":         {answering(`{}`), named, "stream.progress=skip", 1},
+		"tool fails":        {answering(`{"isError":true}`), named, "stream.progress=error", 1},
 	})
 }
 

@@ -183,6 +183,7 @@ func TestEachFlawIsNamed(t *testing.T) {
 		"buffers, legacy": {flawed(legacy, mcptest.Buffers), "stream.first-event=warn proto.get=skip"},
 		"buffers, SSE":    {flawed(sse, mcptest.Buffers), "stream.first-event=fail proto.versions=fail"},
 		"stream ends":     {options{Intercept: on("subscriptions/listen", events("data: {}\n\n"))}, "stream.first-event=skip"},
+		"empty stream":    {options{Intercept: on("subscriptions/listen", events(""))}, "stream.first-event=fail"},
 		"dies of a drop": {options{Intercept: func(w http.ResponseWriter, r *mcptest.Request) bool {
 			dropped.CompareAndSwap(false, r.RPC.Method == "subscriptions/listen")
 			return dropped.Load() && r.RPC.Method == "tools/list" && reply(502, "")(w, r)
@@ -248,7 +249,10 @@ func TestOpenAndKeyedServers(t *testing.T) {
 	options.Tokens = Tokens{}
 	run(t.Context(), t, options).expect(t, "tls.cert=skip token.none=skip token.invalid=skip oauth.resource=skip origin.foreign=pass")
 	options.Header = http.Header{"x-api-key": {"letmein-42"}}
-	run(t.Context(), t, options).expect(t, "token.none=fail token.invalid=fail oauth.resource=skip")
+	run(t.Context(), t, options).expect(t, "token.none=warn token.invalid=warn oauth.resource=skip")
+	bearer := options
+	bearer.Header = http.Header{"Authorization": {"Bearer letmein-42"}}
+	run(t.Context(), t, bearer).expect(t, "token.none=fail token.invalid=fail oauth.resource=skip")
 
 	options.URL = mcptest.Start(t, mcptest.Options{Intercept: when(func(r *mcptest.Request) bool { return r.Header.Get("X-Api-Key") != "letmein-42" }, mcptest.Reply(401, ""))}).URL
 	run(t.Context(), t, options).expect(t, "token.valid=pass token.none=pass token.invalid=pass oauth.resource=skip token.expired=skip")

@@ -20,7 +20,7 @@ func (p *probe) scopeToken(ctx context.Context) Test {
 		return test
 	}
 	if p.Tokens.Scope == "" {
-		return missingToken(envScope, "a token with too few scopes")
+		return missingToken("Set " + envScope + " to a token with too few scopes.")
 	}
 	if len(p.eras) == 0 {
 		return p.noControl()

@@ -23,6 +23,8 @@ type watched struct {
 	events   int
 	// first is the first event that isn't a comment.
 	first *mcpclient.Event
+	// progress holds the time at which each progress event came.
+	progress []time.Time
 	// resumable is true when the server ended the stream in a way that asks the client to come back.
 	resumable bool
 	// answered is true when a JSON-RPC response ended the stream.
@@ -62,6 +64,9 @@ func (w *watched) add(event mcpclient.Event) {
 	}
 	for _, message := range mcpclient.Messages(event.Data) {
 		w.answered = w.answered || message.Method == ""
+		if message.Method == methodProgress {
+			w.progress = append(w.progress, time.Now())
+		}
 	}
 }
 
@@ -72,7 +77,7 @@ func (w *watched) notOffered() Test {
 	if w.reply == nil || w.status()/100 == 5 {
 		return w.fail("the stream gets "+w.brief(), fixBuffering)
 	}
-	return w.unjudged(causeNotApplicable, "no stream is offered").withFix("Name a tool with --progress-tool to test buffering.")
+	return w.unjudged(causeNotApplicable, "no stream is offered").withFix(fixProgressTool)
 }
 
 func (p *probe) firstEvent(ctx context.Context) Test {
@@ -110,7 +115,6 @@ func (p *probe) awaitFirst(ctx context.Context, session *mcpclient.Session) watc
 }
 
 func (w *watched) judgeFirst(era mcpclient.Era) Test {
-	const hint = "Name a tool with --progress-tool to test buffering."
 	legacy := era == mcpclient.Legacy
 	switch {
 	case w.trouble != nil:
@@ -122,7 +126,10 @@ func (w *watched) judgeFirst(era mcpclient.Era) Test {
 	case legacy && w.events > 0 && w.outlasted:
 		return pass("arrives at once")
 	case legacy:
-		return w.unjudged(causeInconclusive, "the stream is silent, as it may be").withFix(hint)
+		return w.unjudged(causeInconclusive, "the stream is silent, as it may be").withFix(fixProgressTool)
+	case w.first == nil && !w.outlasted:
+		w.received += " that ended after " + seconds(w.lasted)
+		return w.fail("the stream ends with no first event", fixBuffering)
 	case w.first == nil:
 		if w.streamed {
 			w.received += ", and no event in " + seconds(w.lasted)
@@ -130,7 +137,7 @@ func (w *watched) judgeFirst(era mcpclient.Era) Test {
 		return w.fail("the first event is held back", fixBuffering)
 	case !w.outlasted:
 		w.received += " that ended after " + seconds(w.lasted)
-		return w.unjudged(causeInconclusive, "the stream ended, which flushes any buffer").withFix(hint)
+		return w.unjudged(causeInconclusive, "the stream ended, which flushes any buffer").withFix(fixProgressTool)
 	case era == mcpclient.Modern && !acknowledges(w.first):
 		w.received += " that starts with something else"
 		return w.warn("the first event isn't the acknowledgement", "Send notifications/subscriptions/acknowledged before anything else.")
@@ -197,7 +204,7 @@ func (p *probe) disconnect(ctx context.Context) Test {
 			return e.listFailed()
 		}
 		return p.inNewSession(ctx, e, func(session *mcpclient.Session) Test {
-			w := p.watch(ctx, session, p.glance(), func(*watched) bool { return true })
+			w := p.watch(ctx, session, p.streamWait()/2, func(*watched) bool { return true })
 			if !w.streamed && !w.outlasted {
 				return w.unjudged(causeNotApplicable, "no stream is offered")
 			}

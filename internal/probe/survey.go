@@ -199,6 +199,8 @@ func (s *survey) before(revision string) bool {
 	return len(s.revisions) > 0 && !slices.ContainsFunc(s.revisions, func(r Revision) bool { return r.Revision >= revision })
 }
 
+const fixNoToken = "Set " + envValid + " to a valid token, or give an API key with --header."
+
 // noControl is the result of a test that needs a working session when there is none.
 func (p *probe) noControl() Test {
 	if trouble := p.survey.trouble(); trouble != nil {
@@ -209,7 +211,7 @@ func (p *probe) noControl() Test {
 	case locked && mcpclient.RemotePlainHTTP(p.address):
 		return plainHTTPSkip()
 	case locked:
-		return skip(causeNoControl, "needs a token that works").withFix("Set " + envValid + " to a valid token, or give an API key with --header.")
+		return skip(causeNoControl, "needs a token that works").withFix(fixNoToken)
 	default:
 		return skip(causeNoControl, "no session could be opened")
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -34,8 +33,8 @@ func (p *probe) unlessTokens(needed scheme) (Test, bool) {
 	return test, cannot
 }
 
-func missingToken(variable, what string) Test {
-	return skip(causeNoToken, "no token was given").withFix("Set " + variable + " to " + what + ".")
+func missingToken(fix string) Test {
+	return skip(causeNoToken, "no token was given").withFix(fix)
 }
 
 // controlled keeps a refusal from counting when nothing shows that a good token is served.
@@ -53,7 +52,7 @@ func (p *probe) validToken(context.Context) Test {
 		return test
 	}
 	if p.access.scheme == schemeOAuth && p.validBearer() == "" {
-		return missingToken(envValid, "a valid token")
+		return missingToken(fixNoToken)
 	}
 	var notes []string
 	if c := decode(p.validBearer()); c != nil && c.ExpiresAt != nil && c.ExpiresAt.Before(time.Now()) {
@@ -100,10 +99,10 @@ func (p *probe) noToken(ctx context.Context) Test {
 
 func (p *probe) judgeAnonymous(a attempt) Test {
 	switch {
+	case p.access.scheme == schemeKey:
+		return p.judgeKey(a, "a request with no key")
 	case a.served():
 		return a.fail("served without a token", "Check the token on every request, before routing. A session's id is no credential.")
-	case p.access.scheme == schemeKey:
-		return judgeKeyRefusal(a)
 	case a.status() == http.StatusForbidden:
 		return a.warn("refused, but with 403", "Answer 401: that is what makes a client sign in.")
 	case a.reply == nil || a.status()/100 == 4 && a.status() != http.StatusUnauthorized:
@@ -121,23 +120,32 @@ func (p *probe) judgeAnonymous(a attempt) Test {
 	}
 }
 
-func judgeKeyRefusal(a attempt) Test {
-	if a.unauthorized() {
+// judgeKey judges the reply to a missing or wrong API key, of which the protocol says nothing.
+func (p *probe) judgeKey(a attempt, what string) Test {
+	const fix = "Check the key on every request, and answer a missing or wrong one with 401."
+	switch {
+	case a.unauthorized():
 		return pass("refused with " + a.brief()).withLevel(Advice)
+	case a.served() && p.Header.Get("Authorization") != "":
+		return a.fail(what+" is served", fix).withLevel(Advice)
+	case a.served():
+		// Only its name suggests that the header is a credential.
+		return a.warn(what+" is served", fix).withLevel(Advice).withNotes("If " + p.keys()[0].name + " isn't meant to guard the server, ignore this.")
+	default:
+		return a.oddRefusal(fix).withLevel(Advice)
 	}
-	return a.oddRefusal("Answer a missing or wrong key with 401.").withLevel(Advice)
 }
 
 // judgeBadToken judges the reply to a token that must be refused. what names it, and fix says how to refuse it.
 func (p *probe) judgeBadToken(a attempt, what, fix string) Test {
 	const fixStatus = `Answer a token that fails any check with 401 and WWW-Authenticate: Bearer error="invalid_token".`
 	switch {
+	case p.access.scheme == schemeKey:
+		return p.judgeKey(a, what)
 	case a.served():
 		return a.fail(what+" is served", fix)
 	case a.status()/100 == 5 || a.status()/100 == 3:
 		return a.fail(what+" gets "+a.brief(), fixStatus)
-	case p.access.scheme == schemeKey:
-		return judgeKeyRefusal(a)
 	case a.status() != http.StatusUnauthorized:
 		return a.oddRefusal(fixStatus)
 	}
@@ -171,7 +179,7 @@ func (p *probe) badToken(ctx context.Context, token named, meant defect, what, f
 		return test
 	}
 	if token.value == "" {
-		return missingToken(token.name, "a token that "+string(meant))
+		return missingToken("Set " + token.name + " to a token that " + string(meant) + ".")
 	}
 	doubt := p.doubtAbout(token, meant, time.Now())
 	var parts []Test
@@ -212,13 +220,13 @@ func (p *probe) queryToken(ctx context.Context) Test {
 	case !p.QueryToken:
 		return skip(causeNotAsked, "not asked for").withFix("Add --query-token. It puts the valid token in access logs, so use a short-lived one.")
 	case p.validBearer() == "":
-		return missingToken(envValid, "a valid token")
+		return missingToken(fixNoToken)
 	case p.access.anonymous[0].served():
 		return skip(causeInconclusive, "it is served with no token at all")
 	}
 	inQuery := func(r *http.Request) {
 		r.Header.Del("Authorization")
-		r.URL.RawQuery = strings.TrimPrefix(r.URL.RawQuery+"&access_token="+url.QueryEscape(p.validBearer()), "&")
+		r.URL.RawQuery = strings.TrimPrefix(r.URL.RawQuery+"&"+p.ownQuery(), "&")
 	}
 	return p.inEras(func(e *era) Test {
 		switch a := p.knock(ctx, e, inQuery, "with the valid token only in ?access_token="); {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"time"
 
@@ -87,46 +86,4 @@ func (p *probe) callTool(ctx context.Context, session *mcpclient.Session, tool T
 
 func (a attempt) toolFailed() bool {
 	return a.served() && string(mcpclient.Member(a.reply.Message.Result(), "isError")) == "true"
-}
-
-func (p *probe) progress(ctx context.Context) Test {
-	if p.ProgressTool.Name == "" {
-		return skip(causeNotAsked, "not asked for").withFix("Give --progress-tool a harmless tool that reports progress. It will be called once.")
-	}
-	if len(p.eras) == 0 {
-		return p.noControl()
-	}
-	var arrivals []time.Duration
-	start := time.Now()
-	a := p.callTool(ctx, p.eras[0].Session, p.ProgressTool, mcpclient.Params{ProgressToken: p.markers.run, OnNotification: func(m *mcpclient.Message) {
-		if m.Method == "notifications/progress" {
-			arrivals = append(arrivals, time.Since(start))
-		}
-	}}, "with a progressToken")
-	return p.judgeProgress(a, arrivals, time.Since(start))
-}
-
-func (p *probe) judgeProgress(a attempt, arrivals []time.Duration, result time.Duration) Test {
-	// Events that a buffer let go together reach us within this time of each other.
-	const together = 100 * time.Millisecond
-	switch {
-	case a.trouble != nil:
-		return *a.trouble
-	case a.code() == mcpclient.CodeHeaderMismatch:
-		return a.fail("a header of the call is lost on the way", fixForwardHeaders).withLevel(Must)
-	case !a.served() || a.toolFailed():
-		return Test{Status: Error, Cause: "tool-failed", Summary: "the tool didn't run to its end", Sent: a.sent, Received: a.received,
-			Fix: "Check the tool's name, and give its arguments with --progress-args."}
-	case len(arrivals) < 2:
-		return a.unjudged(causeInconclusive, "only "+endpoint.Plural(len(arrivals), "progress event")+" came").
-			withFix("Name a tool that reports progress at least twice, on a server that answers with a stream.")
-	case result-arrivals[0] >= together:
-		return pass(fmt.Sprintf("%d events over %s", len(arrivals), seconds(result-arrivals[0])))
-	}
-	a.received = fmt.Sprintf("%d events, all with the result after %s", len(arrivals), seconds(result))
-	if p.ProgressSpaced {
-		return a.fail("progress arrives only with the result", fixBuffering)
-	}
-	return a.warn("progress arrives only with the result", fixBuffering).
-		withNotes("The tool may have sent them together. If it spaces them out, --progress-spaced makes this a failure.")
 }
