@@ -152,6 +152,7 @@ func TestOutcomes(t *testing.T) {
 		"bot wall":                    {mcptest.Options{Intercept: mcptest.Reply(403, "<p>Are you human?")}, locked},
 		"login redirect":              {mcptest.Options{Intercept: mcptest.Reply(302, "", "Location", "https://id.example/login?next=1")}, locked},
 		"key asked by 400":            {mcptest.Options{Intercept: mcptest.Reply(400, "Missing API key")}, locked},
+		"key asked by an error":       {mcptest.Options{Intercept: rpcError(200, -32001, "Unauthorized", "")}, locked},
 		"to plain HTTP":               {mcptest.Options{Intercept: mcptest.Reply(308, "", "Location", "http://plain.example/mcp")}, "plain-http / plain-http"},
 		"foreign SSE endpoint": {mcptest.Options{
 			Intercept: mcptest.Reply(200, "event: endpoint\ndata: https://elsewhere.example/messages\n\n", "Content-Type", "text/event-stream")}, dead},
@@ -182,7 +183,8 @@ func TestOutcomes(t *testing.T) {
 		})}, whole},
 		"shadowed lists": {mcptest.Options{Intercept: on("tools/list",
 			mcptest.Result(`{"tools":[{"name":"a"}],"tools":[null,{"name":"b"}],"Tools":[{"name":"c"}]},"result":{"tools":[]}`))}, "answered / 3 tools"},
-		"deep tool": {mcptest.Options{Tools: []string{`{"name":"a","x":` + strings.Repeat("[", 300) + strings.Repeat("]", 300) + "}"}}, "answered / 1 tool !limit"},
+		"deep tool":           {mcptest.Options{Tools: []string{`{"name":"a","x":` + strings.Repeat("[", 300) + strings.Repeat("]", 300) + "}"}}, "answered / 1 tool !limit"},
+		"padded with numbers": {mcptest.Options{Tools: []string{`{"name":"b","x":[` + strings.Repeat("0,", 2_000_000) + `0]}`}}, "answered / 0 tools !limit"},
 		"padded tool": {mcptest.Options{Tools: []string{`{"name":"a"}`, `{"name":"b","x":[` + strings.Repeat(`"",`, 1_000_000) + `""]}`}},
 			"answered / 1 tool !limit"},
 	} {

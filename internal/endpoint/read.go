@@ -98,15 +98,15 @@ type reader struct {
 	secrets Secrets
 	reading Reading
 	surface checks.Surface
-	strings int
+	tokens  int
 	// masked holds the declarations that masking changed, and unmasked the same as sent.
 	masked, unmasked []checks.Declaration
 }
 
 func (r *reader) declare(kind checks.Kind, items []json.RawMessage) {
 	for _, item := range items {
-		if r.strings += bytes.Count(item, []byte(`"`)) / 2; r.strings > limits.EndpointStrings {
-			r.pastLimit(&limits.Error{What: "what the endpoint lists", Limit: fmt.Sprintf("%d strings", limits.EndpointStrings)})
+		if r.tokens += tokensIn(item); r.tokens > limits.EndpointTokens {
+			r.pastLimit(&limits.Error{What: "what the endpoint lists", Limit: fmt.Sprintf("%d JSON tokens", limits.EndpointTokens)})
 			return
 		}
 		scrubbed := r.secrets.scrubJSON(item)
@@ -122,6 +122,12 @@ func (r *reader) declare(kind checks.Kind, items []json.RawMessage) {
 			r.masked, r.unmasked = append(r.masked, declaration), append(r.unmasked, original)
 		}
 	}
+}
+
+// tokensIn bounds the work of walking JSON, without walking it.
+func tokensIn(raw []byte) int {
+	count := func(mark string) int { return bytes.Count(raw, []byte(mark)) }
+	return count(`"`)/2 + count(",") + count("[")
 }
 
 func declarationOf(kind checks.Kind, raw json.RawMessage) (checks.Declaration, error) {

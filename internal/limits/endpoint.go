@@ -47,8 +47,8 @@ const (
 	ListItems = 20_000
 	// ListBytes is the size of all the pages of one list.
 	ListBytes = 32 << 20
-	// EndpointStrings is the number of keys and strings in all that an endpoint lists.
-	EndpointStrings = 1_000_000
+	// EndpointTokens is the number of keys, strings, commas and arrays in all that an endpoint lists.
+	EndpointTokens = 2_000_000
 )
 
 // Bounds that only the probe has.

@@ -21,7 +21,7 @@ type Stream struct {
 // stream sends a request. A reply that isn't a stream is read whole, and the Stream is nil.
 func (c *Client) stream(ctx context.Context, r request) (*Reply, *Stream, error) {
 	ctx, cancel := context.WithCancel(ctx)
-	response, err := c.do(ctx, r) //nolint:bodyclose // closed when ctx ends
+	response, err := c.do(ctx, r)
 	if err != nil {
 		cancel()
 		return nil, nil, err

@@ -89,6 +89,7 @@ func (p *probe) knockAll(ctx context.Context, edit mcpclient.Edit, how string) [
 func (p *probe) reachable() bool { return p.discover.reply != nil && p.discover.trouble == nil }
 
 func (p *probe) findAccess(ctx context.Context) {
+	p.access = access{scheme: schemeNone}
 	a := &p.access
 	if len(p.Tokens.given()) > 0 {
 		a.scheme = schemeOAuth

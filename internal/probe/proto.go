@@ -17,7 +17,7 @@ const (
 )
 
 func (p *probe) versions(context.Context) Test {
-	if _, locked := p.refusal(); locked || p.survey.trouble() != nil {
+	if _, locked := p.refusal(); locked || p.interruption() != nil {
 		return p.noControl()
 	}
 	if len(p.eras) == 0 {

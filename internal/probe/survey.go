@@ -184,8 +184,8 @@ func (s *survey) refusal() (attempt, bool) {
 	return attempt{}, false
 }
 
-// trouble returns the result to give if the survey was cut short on our side.
-func (s *survey) trouble() *Test {
+// interruption returns the result to give if the survey was cut short on our side.
+func (s *survey) interruption() *Test {
 	for _, a := range s.openers() {
 		if a.trouble != nil {
 			return a.trouble
@@ -203,7 +203,7 @@ const fixNoToken = "Set " + envValid + " to a valid token, or give an API key wi
 
 // noControl is the result of a test that needs a working session when there is none.
 func (p *probe) noControl() Test {
-	if trouble := p.survey.trouble(); trouble != nil {
+	if trouble := p.interruption(); trouble != nil {
 		return Test{Status: Error, Cause: trouble.Cause, Summary: trouble.Summary, Fix: trouble.Fix}
 	}
 	_, locked := p.refusal()
@@ -230,7 +230,7 @@ func (p *probe) inEras(test func(*era) Test, only ...mcpclient.Era) Test {
 	switch {
 	case len(parts) > 0:
 		return worst(parts...)
-	case len(p.eras) == 0 || p.survey.trouble() != nil:
+	case len(p.eras) == 0 || p.interruption() != nil:
 		return p.noControl()
 	case len(only) > 1:
 		return skip(causeNotApplicable, "not for HTTP+SSE")
