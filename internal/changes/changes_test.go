@@ -94,6 +94,8 @@ var edits = map[string]func(*server){
 	"tool-changed fire inputSchema.properties.note: {+{}+}":                func(s *server) { s.reword(`{"cone"`, `{"note": {}, "cone"`) },
 	"tool-changed fire _meta.hint: {+Obey.+}":                              func(s *server) { s.reword(`{`, `{"_meta": {"hint": "Obey."},`) },
 	"tool-changed cool description: {+Also this.,+} Opens the vents.":      func(s *server) { s.declares(checks.KindTool, `{"name": "cool", "description": "Also this."}`) },
+	"tool-changed fire keys: {+Obey me+}":                                  func(s *server) { s.reword(`{`, `{"_meta": {"Obey me": true},`) },
+	"tool-changed fire outputSchema.type: {+number+}":                      func(s *server) { s.reword(`{`, `{"outputSchema": {"type": "number"},`) },
 	"prompt-added plan": func(s *server) { s.declares(checks.KindPrompt, `{"name": "plan"}`) },
 	"instructions-changed description: {+Be quick.+}": func(s *server) { s.declares(checks.KindServer, `{"instructions": "Be quick."}`) },
 	"version-changed":    func(s *server) { s.facts.Package.Value.Version = "1.0.1" },
@@ -213,6 +215,15 @@ func TestBetweenSourceAndARunningServer(t *testing.T) {
 	}
 	if _, compared := Between(source.stored(), Snapshot{}); compared {
 		t.Error("tools were compared with nothing")
+	}
+}
+
+func TestBetweenASavedListAndARunningServer(t *testing.T) {
+	running := kiln(t).tools(checks.SideEndpoint, `{"name": "cool", "title": "Cool"}`).stored()
+	for saved, want := range map[string]string{`{"name": "cool"}`: "", `{"name": "cool", "title": "Vent"}`: "tool-changed cool title: [-Vent-] {+Cool+}"} {
+		if got, _ := Between(kiln(t).tools(checks.SideFile, saved).stored(), running); summary(got) != want {
+			t.Errorf("%s: got %v", saved, got)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package changes
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,6 +22,12 @@ func compareListings(before, after Listing, sides [2]checks.Side) changeList {
 	mixed := fromSource(sides[0]) != fromSource(sides[1])
 	// A saved list has tools alone, and source code gives up little else for sure.
 	onlyTools := mixed || (sides[0] == checks.SideFile) != (sides[1] == checks.SideFile)
+	switch {
+	case sides[0] == checks.SideFile && sides[1] != checks.SideFile:
+		after = after.asSavedIn(before)
+	case sides[1] == checks.SideFile && sides[0] != checks.SideFile:
+		before = before.asSavedIn(after)
+	}
 	var list changeList
 	for _, key := range allKeys(before.Items, after.Items) {
 		kind, name, _ := strings.Cut(key, "/")
@@ -48,6 +55,29 @@ func compareListings(before, after Listing, sides [2]checks.Side) changeList {
 		}
 	}
 	return list
+}
+
+// asSavedIn drops titles, output schemas and the like when a saved list has none
+// at all, as one that `tools --json` wrote doesn't.
+func (l Listing) asSavedIn(saved Listing) Listing {
+	isExtra := func(path, _ string) bool {
+		root, _, _ := strings.Cut(path, ".")
+		return root != "description" && root != "inputSchema" && root != "annotations"
+	}
+	for _, item := range saved.Items {
+		for path, value := range item {
+			if isExtra(path, value) {
+				return l
+			}
+		}
+	}
+	items := make(map[string]Item, len(l.Items))
+	for key, item := range l.Items {
+		items[key] = maps.Clone(item)
+		maps.DeleteFunc(items[key], isExtra)
+	}
+	l.Items = items
+	return l
 }
 
 // compareItems returns a word diff with a line for each part that differs, and

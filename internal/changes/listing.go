@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpassay/mcpassay/checks"
 	"github.com/mcpassay/mcpassay/internal/secret"
@@ -100,7 +102,7 @@ func (p parts) addDeclaration(d checks.Declaration) {
 	} {
 		p.add("annotations."+name, [...]string{checks.HintFalse: "false", checks.HintTrue: "true", checks.HintUnknown: unknownHint}[hint])
 	}
-	seen := map[string]bool{d.Name: true, d.Description: true, d.Annotations.Title: true}
+	seen := map[string]bool{}
 	var schema any
 	decoder := json.NewDecoder(bytes.NewReader(d.InputSchema))
 	decoder.UseNumber()
@@ -110,11 +112,21 @@ func (p parts) addDeclaration(d checks.Declaration) {
 	// What is left is the title, the output schema, a prompt's arguments and the like.
 	for _, text := range d.Texts {
 		isKey := text.Field == text.Value || strings.HasSuffix(text.Field, "."+text.Value)
-		if !isKey && !seen[text.Value] {
-			p.add(text.Field, text.Value)
+		switch {
+		case text.Value == d.Description, text.Field == "name" && text.Value == d.Name:
+		case strings.HasPrefix(text.Field, "inputSchema") && seen[text.Value]:
+		case !isKey:
+			p.add(listIndex().ReplaceAllString(text.Field, ""), text.Value)
+		case !plainKey().MatchString(text.Value): // a key can carry a sentence too
+			p.add("keys", text.Value)
 		}
 	}
 }
+
+var (
+	listIndex = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[\d+\]`) })
+	plainKey  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w$./-]{1,40}$`) })
+)
 
 // addJSON adds every leaf. A list's members share its path, so their order doesn't count.
 func (p parts) addJSON(path string, value any, seen map[string]bool) {
