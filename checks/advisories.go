@@ -84,7 +84,7 @@ func (advisories) Check(facts *Facts, _ time.Time) Result {
 	case facts.Advisories.Missing != nil:
 		result = unanswered(facts.Advisories.Missing)
 	case len(findings) > 0:
-		result.Summary = fmt.Sprintf("%d lesser, none critical in %s", len(findings), packages)
+		result.Summary += fmt.Sprintf("; %d lesser", len(findings))
 	}
 	if result.Status != Error {
 		result.Evidence = []Evidence{{Text: "Looked up " + packages + " in OSV", URL: "https://osv.dev/list"}}

@@ -12,12 +12,12 @@ type destructiveTools struct{}
 
 var (
 	ruleDestructiveUnmarked = Rule{
-		ID: "destructive-unmarked", Severity: Warning,
+		ID: "destructive-unmarked", Severity: Warning, Fails: true,
 		Reason: "The tool's name says that it deletes, drops or executes, and it has no destructiveHint. Clients use that hint to decide when to ask first.",
 		Fix:    "Have your client ask before each call of this tool. A maintainer should add `destructiveHint: true` to its annotations, or `false` for an exec tool that changes nothing.",
 	}
 	ruleDestructiveDenied = Rule{
-		ID: "destructive-denied", Severity: Warning,
+		ID: "destructive-denied", Severity: Warning, Fails: true,
 		Reason: "The tool's name says that it deletes or drops, and its annotations say that it is read-only or not destructive. A client may run it without asking.",
 		Fix:    "Have your client ask before each call of this tool. A maintainer should set `destructiveHint: true` and remove `readOnlyHint: true`, or rename the tool.",
 	}

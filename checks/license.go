@@ -13,12 +13,12 @@ type license struct{}
 
 var (
 	ruleNoLicense = Rule{
-		ID: "no-license", Severity: Warning,
+		ID: "no-license", Severity: Warning, Fails: true,
 		Reason: "Without a licence, nobody has permission to use, copy or change the code.",
 		Fix:    "Ask the maintainer for terms. A maintainer should add a LICENSE file, and put its SPDX id in the manifest.",
 	}
 	ruleLicenseNotApproved = Rule{
-		ID: "license-not-approved", Severity: Warning,
+		ID: "license-not-approved", Severity: Warning, Fails: true,
 		Reason: "The licence isn't one that the Open Source Initiative has approved, so it may limit who can use the server, or for what.",
 		Fix:    "Read the terms before you use the server.",
 	}

@@ -10,12 +10,12 @@ type provenance struct{}
 
 var (
 	ruleAttestationInvalid = Rule{
-		ID: "attestation-invalid", Severity: Warning,
+		ID: "attestation-invalid", Severity: Warning, Fails: true,
 		Reason: "The release has a Sigstore attestation that doesn't verify against the file that would be installed. The file or the attestation has been changed since it was signed.",
 		Fix:    "Don't rely on this release's origin. If you use a mirror, compare it with the registry. A maintainer should publish again from CI.",
 	}
 	ruleBuiltElsewhere = Rule{
-		ID: "built-elsewhere", Severity: Warning,
+		ID: "built-elsewhere", Severity: Warning, Fails: true,
 		Reason: "The attestation is genuine, and shows that the release was built from a repository other than the one that was audited.",
 		Fix:    "Audit the repository that built the release. A maintainer should publish from the repository that the package names, or name the right one.",
 	}

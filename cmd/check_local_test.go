@@ -55,6 +55,12 @@ func TestFolderLockfileIsItsGraph(t *testing.T) {
 		}
 	}
 	s.audit(files.Write(t)).is("advisories=error/dependencies-unknown")
+
+	computed := fakeweb.Files{
+		"pyproject.toml": "[project]\nname = \"glaze-mcp\"\ndynamic = [\"dependencies\"]\n",
+		"poetry.lock":    "[[package]]\nname = \"frit\"\nversion = \"1.0\"\n[metadata]\nlock-version = \"2.0\"\n",
+	}
+	s.audit(computed.Write(t)).is("advisories=error/dependencies-unknown")
 }
 
 func TestPrivatePackageIsNotTakenForItsPublicNamesake(t *testing.T) {

@@ -93,7 +93,7 @@ func TestAdvisories(t *testing.T) {
 		"CVSS 3.0":           {[]fakeweb.Vuln{{ID: "X-1", Vector: v3Critical}}, "fail", "kiln-mcp@1.0.0 > clay@1.0.0 > grog@2.0.0", 1},
 		"CVSS 4 base score":  {[]fakeweb.Vuln{{ID: "X-1", Vector: v4Lowered}}, "fail", "critical-advisory", 1},
 		"malware by alias":   {[]fakeweb.Vuln{{ID: "GHSA-a", Label: "LOW", Aliases: []string{"MAL-1"}}}, "fail", "malware", 1},
-		"withdrawn":          {[]fakeweb.Vuln{{ID: "MAL-1", Withdrawn: true}}, "pass", "none critical in 3", 0},
+		"withdrawn":          {[]fakeweb.Vuln{{ID: "MAL-1", Withdrawn: true}}, "pass", "none critical in 3 packages\"", 0},
 		"twins":              {[]fakeweb.Vuln{{ID: "X-1", Aliases: []string{"CVE-1"}}, {ID: "GHSA-a", Label: "LOW", Aliases: []string{"CVE-1"}}}, "pass", "GHSA-a", 1},
 		"rated twin":         {[]fakeweb.Vuln{{ID: "X-1", Aliases: []string{"GHSA-alias"}}}, "fail", "GHSA-alias", 1},
 		"no rating":          {[]fakeweb.Vuln{{ID: "X-1", Aliases: []string{"GHSA-absent"}}}, "pass", "unknown severity", 1},

@@ -149,6 +149,11 @@ func TestLicenseGoesOnToTheText(t *testing.T) {
 	s.audit(kiln).is("license=fail")
 	repo.License, repo.Files["LICENSE.md"] = "NOASSERTION", "Do as the potter says."
 	s.audit(kiln).is("license=skip")
+
+	repo.License = "MIT"
+	restricted := "Business Source License 1.1\n\nLicensor: Oven\nAdditional Use Grant: None\nChange Date: 2030-01-01\nChange License: Apache-2.0\n"
+	s.PublishNPM(kilnFiles("1.2.0", `{"license":"SEE LICENSE IN LICENSE"}`).With(fakeweb.Files{"LICENSE": restricted}))
+	s.audit(kiln).is("license=fail")
 }
 
 func TestHostedServer(t *testing.T) {

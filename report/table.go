@@ -142,7 +142,7 @@ func (r *Report) packageVersion() string {
 func (p *page) checks(r *Report) {
 	const groupWidth, titleWidth, pointsWidth = 14, 19, 8
 	p.WriteString("\n")
-	var lastGroup string
+	var lastGroup, lastError string
 	for _, check := range r.Checks {
 		if check.Cause == "not-selected" {
 			continue
@@ -161,6 +161,11 @@ func (p *page) checks(r *Report) {
 			mark, faint = p.Bad("✗"), nil
 		case checks.Error:
 			mark, faint, points = p.Warn("?"), nil, "error"
+			if check.Summary == lastError {
+				check.Summary = "as above"
+			} else {
+				lastError = check.Summary
+			}
 		}
 		if check.Weight > 0 && check.Status != checks.Skip && check.Status != checks.Error {
 			points = fmt.Sprintf("%s/%d", check.Earned, check.Weight)

@@ -3,6 +3,7 @@ package gather
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/mcpassay/mcpassay/checks"
 	"github.com/mcpassay/mcpassay/internal/target"
@@ -23,7 +24,7 @@ func (j *job) licenseFact() (*checks.License, error) {
 	}
 	if repo != nil {
 		license.Detected, license.DetectedURL = repo.License, repo.URL()
-		if repo.License != "" && repo.License != "NOASSERTION" {
+		if repo.License != "" && strings.EqualFold(repo.License, license.Declared) { // the text would add nothing
 			return license, err
 		}
 	}
@@ -37,7 +38,7 @@ func (j *job) licenseFact() (*checks.License, error) {
 			err = cmp.Or(err, unlessAbsent(readErr))
 		}
 	}
-	if len(license.Files) == 0 && license.Detected != "" {
+	if len(license.Files) == 0 && license.Detected == "NOASSERTION" {
 		tree, treeErr := j.repoTree.get()
 		if err = cmp.Or(err, treeErr); tree != nil {
 			license.Files = slices.Clone(tree.index.Licenses)

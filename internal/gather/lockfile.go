@@ -59,7 +59,9 @@ func (j *job) addLocked(g *graph, r *release) (unlocked []manifest.Dependency, d
 		if len(locked.Unknown) > 0 {
 			g.lacks(unknownDependencies("%s isn't on the registry", locked.Unknown[0]))
 		}
-		return slices.DeleteFunc(slices.Clone(own.Dependencies), func(d manifest.Dependency) bool { return !slices.Contains(locked.Stale, d.Name) }), true
+		stale := slices.DeleteFunc(slices.Clone(own.Dependencies), func(d manifest.Dependency) bool { return !slices.Contains(locked.Stale, d.Name) })
+		// Only uv's lockfile says which dependencies are the project's own.
+		return stale, !own.DependenciesUnknown || locked.File == "uv.lock"
 	}
 	return own.Dependencies, !own.DependenciesUnknown
 }

@@ -96,7 +96,7 @@ func (j *job) resolveBareName(p manifest.ListedPackage) (*release, error) {
 	case found[0] != nil && found[1] != nil:
 		return nil, target.Errorf(target.CodeAmbiguous, "both npm and PyPI have %s: write npm:%[1]s or pypi:%[1]s", p.Name)
 	case found[0] == nil && found[1] == nil:
-		return nil, target.Errorf(target.CodeNotFound, "there is no folder %s; %s; %s", p.Name, withoutAdvice(errs[0]), errs[1])
+		return nil, target.Errorf(target.CodeNotFound, "%s, and %s", withoutAdvice(errs[0]), errs[1])
 	}
 	return cmp.Or(found[0], found[1]), nil
 }

@@ -25,7 +25,7 @@ func Hidden(r rune) bool {
 
 // CI runners obey "::name::" at the start of a line, where wrapping can put
 // any word, and "##[name]" or "##vso[name]" anywhere in it.
-var logCommand = regexp.MustCompile(`(?:^|[\s\p{Z}])::[A-Za-z]|##[A-Za-z]*\[`)
+var logCommand = regexp.MustCompile(`(?:^|[\s\p{Z}])::|##[A-Za-z]*\[`)
 
 // Line makes text safe to print on one line: line breaks and tabs become
 // spaces, and other hidden characters show as <U+XXXX>.

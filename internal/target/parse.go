@@ -22,7 +22,7 @@ var (
 	listingName    = regexp.MustCompile(`^[a-zA-Z0-9.-]+/[\w.-]+$`)
 	containerImage = regexp.MustCompile(`^(?:docker|oci):|^(?:docker\.io|ghcr\.io|quay\.io|gcr\.io|mcr\.microsoft\.com|public\.ecr\.aws)/|^https://hub\.docker\.com/|@sha256:`)
 	// A launch line with nothing after the package, and so no secret.
-	bareLaunch = regexp.MustCompile(`^(?:[a-z]+ ){1,3}(?:(?:-y|--yes) )?[@\w][\w@/.=^~<>-]*$`)
+	bareLaunch = regexp.MustCompile(`^(?:npx|bunx|uvx|(?:pnpm|yarn) dlx|pipx run) (?:(?:-y|--yes) )?[@\w][\w@/.=^~<>-]*$`)
 )
 
 // Parse reads a target. Text is set even when there is an error, which is an *Error.
@@ -105,7 +105,8 @@ func parse(typed string) (Target, *Error) {
 
 func looksLikePath(typed string) bool {
 	first, _, hasArguments := strings.Cut(typed, " ")
-	if hasArguments && launcher.ParseLine(typed).Kind != launcher.None && !strings.HasPrefix(first, ".") {
+	if strings.Contains(typed, " -") && !strings.Contains(typed, " - ") ||
+		hasArguments && launcher.ParseLine(typed).Kind != launcher.None && !strings.HasPrefix(first, ".") {
 		return false
 	}
 	return filepath.IsAbs(typed) || strings.ContainsAny(typed[:1], `./\~`) || fileKind(typed) != 0

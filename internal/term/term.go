@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/charmbracelet/lipgloss"
@@ -49,7 +50,9 @@ func NewPalette(out io.Writer) Palette {
 func Columns(text string) int { return lipgloss.Width(text) }
 
 // Pad fills text with spaces on the right.
-func Pad(text string, width int) string { return text + strings.Repeat(" ", max(0, width-Columns(text))) }
+func Pad(text string, width int) string {
+	return text + strings.Repeat(" ", max(0, width-Columns(text)))
+}
 
 // Cut splits text after at most width columns, and at least one character.
 func Cut(text string, width int) (head, rest string) {
@@ -91,9 +94,11 @@ func Wrap(text string, width int) []string {
 			head = head[:space+1]
 		}
 		// A line that starts with "::" would be a command to a CI runner.
-		for len(head) > 1 && strings.HasPrefix(strings.TrimLeft(text[len(head):], " "), "::") {
+		for strings.HasPrefix(strings.TrimSpace(text[len(head):]), "::") {
 			_, size := utf8.DecodeLastRuneInString(head)
-			head = head[:max(1, len(head)-size)]
+			if head = head[:len(head)-size]; head == "" { // nothing but colons: let the line run over
+				head = text[:len(text)-len(strings.TrimLeftFunc(rest, func(r rune) bool { return r == ':' || unicode.IsSpace(r) }))]
+			}
 		}
 		if lines, text = append(lines, head), text[len(head):]; text == "" {
 			return lines
@@ -102,7 +107,8 @@ func Wrap(text string, width int) []string {
 }
 
 // Hang writes lead and then text, wrapped to Width, with later lines indented to
-// the width of lead. paint, which may be nil, colours the text.
+// the width of lead. A lead that ends in "| " marks a quotation, and is repeated.
+// paint, which may be nil, colours the text.
 func Hang(out io.Writer, lead, text string, paint func(string) string) {
 	indent := Columns(lead)
 	for _, line := range Wrap(text, Width-indent) {
@@ -110,6 +116,8 @@ func Hang(out io.Writer, lead, text string, paint func(string) string) {
 			line = paint(line)
 		}
 		_, _ = io.WriteString(out, strings.TrimRight(lead+line, " ")+"\n")
-		lead = strings.Repeat(" ", indent)
+		if !strings.HasSuffix(lead, "| ") {
+			lead = strings.Repeat(" ", indent)
+		}
 	}
 }

@@ -1,0 +1,89 @@
+package layout
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/manifest"
+)
+
+func indexOf(files map[string]string) *Index {
+	index := NewIndex()
+	for name, text := range files {
+		if index.See(name) {
+			index.Add(name, []byte(text))
+		}
+	}
+	return index
+}
+
+func TestServers(t *testing.T) {
+	const (
+		server    = `{"name":"kiln","bin":"a.js","dependencies":{"@modelcontextprotocol/sdk":"1"}}`
+		workspace = `{"name":"mcp-all","private":true,"workspaces":["*"],"dependencies":{"@modelcontextprotocol/sdk":"1"}}`
+		python    = "[project]\nname = \"glaze-mcp\"\ndependencies = [\"mcp\"]"
+		listed    = `{"name":"a/b","packages":[{"registryType":"npm","identifier":"kiln"}]}`
+	)
+	for want, files := range map[string]map[string]string{
+		"=":                {"index.js": "1"},
+		"=package.json":    {"package.json": server, "plugins/a/package.json": server},
+		"=pyproject.toml":  {"package.json": `{"name":"docs","private":true}`, "pyproject.toml": python},
+		"a=a/package.json": {"package.json": workspace, "a/package.json": server, "lib/package.json": `{"name":"lib"}`, "examples/b/package.json": server},
+		"a=a/package.json b/c=b/c/pyproject.toml": {"package.json": workspace, "a/package.json": server, "a/sub/package.json": server, "b/c/pyproject.toml": python},
+		"k=k/package.json":                        {"server.json": listed, "k/package.json": server, "b/pyproject.toml": python},
+		"=npm/package.json":                       {"server.json": listed, "go.mod": "require github.com/modelcontextprotocol/go-sdk v1", "npm/package.json": server},
+	} {
+		var got []string
+		for _, found := range indexOf(files).Servers("") {
+			got = append(got, found.Dir+"="+found.ManifestFile)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestInstallCommands(t *testing.T) {
+	for readme, want := range map[string]string{
+		"Run `npx -y @oven/kiln@latest --port 1`.":                                    "[{npm @oven/kiln }]",
+		"```sh\n$ npm i -g kiln # or npx other\nnpm install\ncd app\n```":             "[{npm kiln }]",
+		"```json\n{\"command\": \"npx\",\n \"args\": [\n\"-y\",\n\"kiln\"]}\n```":     "[{npm kiln }]",
+		"```yaml\ncommand: /usr/bin/uvx\nargs:\n  - --from\n  - Oven_Kiln[cli]\n```":  "[{pypi oven-kiln }]",
+		"Then:\n\n    claude mcp add kiln -- uvx --python 3.12 kiln==1\n":             "[{pypi kiln }]",
+		"<code>python -m pip install -U kiln</code>":                                  "[{pypi kiln }]",
+		"You can use npx directly, as kiln does. `pip install -r requirements.txt .`": "[]",
+	} {
+		if got := fmt.Sprint(installCommands(readme)); got != want {
+			t.Errorf("%q: %s", readme, got)
+		}
+	}
+	index := indexOf(map[string]string{"vendor/x/README.md": "`npx other`", "mcp/README.md": "`npx kiln`"})
+	if index.ReadmeInstalling(checks.NPM, "other", "mcp") != "" || index.ReadmeInstalling(checks.NPM, "kiln", "mcp") == "" {
+		t.Error("the wrong README speaks for the repository")
+	}
+}
+
+func TestAsPublished(t *testing.T) {
+	const everything = "README.md bin/cli.js dist/a.js dist/a.test.js src/dist/b.ts top.js"
+	for fields, want := range map[string]string{
+		`"bin":"./bin/cli.js","files":["./dist/","!*.test.js"]`: "README.md bin/cli.js dist/a.js",
+		`"main":"top","files":["dist/**/*.{js,json}","top.js"]`: "README.md dist/a.js dist/a.test.js top.js",
+		`"bin":"bin/cli.js","files":["dist/+(a|b).js"]`:         everything,
+		`"bin":"bin/cli.js","files":["bin","build"]`:            everything,
+		`"bin":"out/cli.js","files":["dist"]`:                   everything,
+	} {
+		files := map[string][]byte{}
+		for name := range strings.FieldsSeq(everything) {
+			files[name] = nil
+		}
+		m, _ := manifest.ParseNPM([]byte("{" + fields + "}"))
+		AsPublished(files, m)
+		if got := strings.Join(slices.Sorted(maps.Keys(files)), " "); got != want {
+			t.Errorf("%s: %s", fields, got)
+		}
+	}
+}
