@@ -15,8 +15,8 @@ type code struct {
 	body   *js.BlockStmt
 	// spent and vague count the steps of calls with known and with unknown arguments.
 	spent, vague int
-	// gains is the machine's count at the latest call.
-	gains  int
+	// gains and round are the machine's counts at the latest call.
+	gains, round int
 	called bool
 }
 
@@ -47,7 +47,11 @@ func (m *machine) closure(s *scope, f *function, params *js.Params, body *js.Blo
 		f.code = &code{params: params, body: body}
 		m.codes[body] = f.code
 		if s.frame.module.worthForcing(body) {
-			m.later = append(m.later, func() {
+			queue := &m.later
+			if len(params.List) == 0 && f.home == nil && f.name == nil && s.frame.body == nil {
+				queue = &m.first
+			}
+			*queue = append(*queue, func() {
 				if !f.called {
 					m.callBlind(o, m.receiver(f))
 				}
@@ -283,7 +287,10 @@ func (m *machine) run(o *object, this value, args []value) value {
 	if m.gains != f.gains && account == &f.spent {
 		f.spent = 0 // declarations are being made, and this may be one of their helpers
 	}
-	f.gains = m.gains
+	if m.round != f.round {
+		f.spent, f.vague = 0, 0
+	}
+	f.gains, f.round = m.gains, m.round
 	if *account >= allowance || f.active >= deepest || m.calls >= limits.ScriptCallDepth {
 		return m.escape(args)
 	}

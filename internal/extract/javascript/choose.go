@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/mcpassay/mcpassay/checks"
 )
@@ -36,6 +37,9 @@ func (m *machine) gather(candidates []*candidate) (tools int, lostTrack bool) {
 	uses, resolved := map[any]int{}, map[any]bool{}
 	for _, c := range candidates {
 		e := m.newEntry(c)
+		if !e.named.partial && e.forced && !strings.ContainsFunc(e.named.s, unicode.IsLetter) {
+			continue // a name that was built from defaults
+		}
 		if e.named.partial {
 			unnamed = append(unnamed, e)
 		} else if entries = append(entries, e); c.site.call != nil {
@@ -97,7 +101,8 @@ type chooser struct {
 // choose drops the duplicates, and the entries that only resemble tools.
 func (m *machine) choose(entries []entry, lostTrack bool) []entry {
 	slices.SortStableFunc(entries, func(a, b entry) int {
-		return cmp.Or(cmp.Compare(b.evidence, a.evidence), compareFlags(a.description.partial, b.description.partial), compareFlags(a.forced, b.forced))
+		return cmp.Or(cmp.Compare(b.evidence, a.evidence), compareFlags(a.description.s == "", b.description.s == ""),
+			compareFlags(a.description.partial, b.description.partial), compareFlags(a.forced, b.forced))
 	})
 	c := chooser{byName: map[string][]entry{}, renamed: map[string]entry{}}
 	// siblings holds the key sets of objects that turned out to be tools.
@@ -106,9 +111,8 @@ func (m *machine) choose(entries []entry, lostTrack bool) []entry {
 	for _, e := range entries {
 		switch other, found := c.twin(e); {
 		case found:
-			if e.evidence < registered && other.kind == checks.KindTool {
+			if other.views = append(other.views, e.fields); e.evidence < registered && other.kind == checks.KindTool {
 				siblings[signature(e.fields)] = true
-				other.views = append(other.views, e.fields)
 			}
 		case e.evidence == resembles:
 			doubtful = append(doubtful, e)
@@ -141,7 +145,7 @@ func (c *chooser) admit(e entry) {
 
 // twin finds the chosen entry to which e adds nothing.
 func (c *chooser) twin(e entry) (entry, bool) {
-	// Comparing with more would be quadratic. The collector drops exact copies.
+	// Comparing with more would be quadratic.
 	const mostCompared = 16
 	named := c.byName[e.named.s]
 	for _, other := range named[:min(len(named), mostCompared)] {
@@ -180,6 +184,7 @@ func sameDeclaration(chosen, e entry) bool {
 			return false
 		}
 	}
-	// Two registrations may differ in their schemas alone.
-	return e.evidence < registered || e.evidence != chosen.evidence || e.description.partial || e.forced && e.at.file == chosen.at.file || e.at == chosen.at
+	return e.evidence < registered || e.evidence != chosen.evidence || e.vague() || e.description.s == chosen.description.s
 }
+
+func (e entry) vague() bool { return e.description.partial || e.description.s == "" }

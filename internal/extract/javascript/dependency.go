@@ -16,7 +16,7 @@ func isPlumbing(name string) bool {
 	case "@modelcontextprotocol/sdk", "@modelcontextprotocol/server", "@modelcontextprotocol/client", "@modelcontextprotocol/core",
 		"@modelcontextprotocol/node", "@modelcontextprotocol/express", "@modelcontextprotocol/hono", "@modelcontextprotocol/ext-apps",
 		"fastmcp", "mcp-framework", "xmcp", "tmcp", "mcp-lite", "mcp-handler", "mcp-proxy", "mcp-remote", "mcp-use", "mcp-evals", "agents",
-		"commander", "yargs", "minimist", "meow", "cac", "dotenv", "chalk", "picocolors", "debug", "ora", "open", "semver", "uuid",
+		"commander", "yargs", "minimist", "meow", "cac", "dotenv", "chalk", "picocolors", "colors", "kleur", "debug", "ora", "open", "semver", "uuid",
 		"express", "hono", "fastify", "cors", "ws", "axios", "undici", "node-fetch", "pino", "winston", "lodash", "tslib", "typescript",
 		"ajv", "yaml", "js-yaml", "fs-extra", "dedent", "reflect-metadata", "cross-spawn", "execa":
 		return true

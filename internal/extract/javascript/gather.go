@@ -34,9 +34,7 @@ func isToolName(s string) bool {
 // ask calls the handlers that answer requests for lists.
 func (m *machine) ask(listers []lister) (all []*candidate) {
 	for _, l := range listers {
-		if l.handler.fn.code != nil {
-			l.handler.fn.vague = 0
-		}
+		m.round++
 		answer := m.call(l.handler, undefined{}, []value{setting, setting})
 		for _, list := range []struct {
 			key  string

@@ -64,6 +64,7 @@ func isServerMaker(f *foreign) bool {
 
 func (m *machine) libraryCall(f *foreign, args []value) value {
 	m.noticeHandover(f, args)
+	m.noticeServer(args)
 	name := f.name
 	if name == "" {
 		name = f.module

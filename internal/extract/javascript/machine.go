@@ -24,9 +24,11 @@ type machine struct {
 	forced bool
 	// blind is the function that is about to be called with made-up arguments.
 	blind *code
-	// gains counts the distinct descriptions met. Work that adds to it is worth going on with.
+	// gains counts the names and descriptions met. Work that adds to it is worth going on with.
 	gains, lastGain int
-	described       map[string]bool
+	described map[string]int
+	// round goes up when every function is to have its allowance anew.
+	round int
 	// entered counts the functions that have been called.
 	entered int
 
@@ -38,8 +40,9 @@ type machine struct {
 	mapKeys  map[value]string
 	// visited holds each branch that was evaluated (true) or is waiting to be (false).
 	visited map[any]bool
-	// Callbacks wait in soon, and code that nothing reached in later.
-	soon, later []func()
+	// Callbacks wait in soon, and code that nothing reached in later, or in
+	// first if it may be how a bundle sets up one of its modules.
+	soon, first, later []func()
 }
 
 // doubt describes the innermost condition that couldn't be decided.
@@ -79,7 +82,7 @@ type frame struct {
 func newMachine(p *project) *machine {
 	return &machine{
 		project: p, globals: &object{},
-		described: map[string]bool{}, modules: map[string]*module{}, codes: map[*js.BlockStmt]*code{},
+		described: map[string]int{}, modules: map[string]*module{}, codes: map[*js.BlockStmt]*code{},
 		literals: map[*js.LiteralExpr]value{}, patterns: map[string]*pattern{}, mapKeys: map[value]string{}, visited: map[any]bool{},
 	}
 }
@@ -103,8 +106,10 @@ func (m *machine) enter() bool {
 func (m *machine) leave() { m.depth-- }
 
 func (m *machine) progress(t *text) {
-	if !m.described[t.s] {
-		m.described[t.s] = true
+	// A server is often built several times over: once for each transport.
+	const builds = 6
+	if m.described[t.s] < builds {
+		m.described[t.s]++
 		m.gains, m.lastGain = m.gains+1, m.steps
 	}
 }
@@ -148,9 +153,13 @@ func (m *machine) settle() {
 // force evaluates all that wasn't reached.
 func (m *machine) force() {
 	m.forced = true
-	for len(m.later) > 0 && !m.exhausted() {
-		run := m.later[0]
-		m.later = m.later[1:]
+	for len(m.first)+len(m.later) > 0 && !m.exhausted() {
+		queue := &m.first
+		if len(m.first) == 0 {
+			queue = &m.later
+		}
+		run := (*queue)[0]
+		*queue = (*queue)[1:]
 		m.suppose(false, run)
 		m.settle()
 	}

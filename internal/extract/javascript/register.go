@@ -68,7 +68,7 @@ type candidate struct {
 	evidence evidence
 	// fields holds what was declared, under whichever keys the code used.
 	fields *object
-	// views are the tables and classes from which it seems to have been made.
+	// views are its other sightings, such as the table that it was made from or a second build.
 	views []*object
 	// name is set when it was given apart from the fields.
 	name value

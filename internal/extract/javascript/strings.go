@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -262,6 +263,9 @@ func (m *machine) split(t *text, separator value) value {
 	} else {
 		return unknown{}
 	}
+	if t.partial && !slices.ContainsFunc(pieces, func(piece string) bool { return t.derive(piece).partial }) {
+		return unknown{}
+	}
 	array := m.newArray()
 	m.steps += len(pieces)
 	for _, piece := range pieces {
@@ -384,7 +388,11 @@ func (m *machine) replace(t *text, all bool, sought, replacement value) value {
 			return unknown{}
 		}
 	}
-	return m.joinTexts(append(parts, t.derive(t.s[last:])))
+	result := m.joinTexts(append(parts, t.derive(t.s[last:])))
+	if t.partial && !result.partial {
+		return unknown{} // the pattern took the hole's own characters for text
+	}
+	return result
 }
 
 // expand appends a replacement, with $1 and $& filled in.

@@ -78,6 +78,7 @@ var styles = []struct {
 		"b.js": `Object.defineProperty(exports, "__esModule", { value: true }); exports.d = void 0; exports.d = () => "Adds a note"; exports.default = "add"`}, one},
 	{"esbuild bundle", server(`var e = (f, r) => () => (f && (r = f(f = 0)), r), c = (f, m) => () => (m || f((m = { exports: {} }).exports, m), m.exports);
 		var n, i = e(() => { n = "add" }), d = c((x, m) => { m.exports = "Adds a note" }); if (process.env.A) { i(); i(); server.tool(n, d(), run) }`), one},
+	{"a bundle's module that nothing loads", server(`function all() { server.tool(n, "Adds a note", run) } var n, load = () => { n = "add" }`), one},
 	{"webpack bundle", server(`var ms = { 7: (m, x, r) => { r.d(x, { A: () => t }); const t = "Adds a note" }, 9: (m, x, r) => { server.tool("add", r(7).A, run) } }, cache = {};
 		function r(id) { if (void 0 !== cache[id]) return cache[id].exports; var m = cache[id] = { exports: {} }; return ms[id](m, m.exports, r), m.exports }
 		r.o = (o, p) => Object.prototype.hasOwnProperty.call(o, p);
@@ -103,6 +104,8 @@ var styles = []struct {
 	{"and one whose export is never used", server(`import { a } from "./docs/a.js"`).with("docs/a.js", prelude+`export const a = server.tool("add", "Adds a note", run)`), one},
 	{"a tool about docs", tree{"tools/docs/a.js": prelude + `server.tool("add", "Adds a note", run)`}, one},
 	{"a later write hides nothing", server(`const c = { description: "Adds a note" }; server.registerTool("add", c, run); c.description = "Plain"`), one},
+	{"two builds", tree{"a.js": prelude + `server.tool("add", "Adds a note", { a: z.string() }, run)`, "a.cjs": prelude + `server.tool("add", "Adds a note", { a: unread() }, run)`}, one},
+	{"a server made by a library", tree{"a.js": `import { create } from "kit"; create({ name: "n", version: "1", instructions: "Keep it short" })`}, "server : Keep it short"},
 	{"a build beside its source", tree{
 		"dist/index.js": prelude + `server.tool("add", "Adds a note", run)`, "src/index.ts": prelude + `server.tool("add", "Adds a note", run)`}, one},
 	{"a build that differs from its source", tree{
@@ -154,7 +157,8 @@ func TestExpressions(t *testing.T) {
 		`(() => { let s = "a"; s += "b"; return s })()`:                "ab",
 		`typeof 1 + ("a" in { a: 1 }) + (null ?? "x")`:                 "numbertruex",
 		`z.enum(["a", "b"]).options.join("|") + z.literal("c").value`:  "a|bc",
-		`unread()`: "{…}",
+		"`a${unread()}`.replace(/\\W/g, '-')":                          "{…}",
+		`unread()`:                                                     "{…}",
 	} {
 		if got := onlyTool(t, server(`server.registerTool("add", { description: `+expression+` }, run)`)).Description; got != want {
 			t.Errorf("%s gives %q, want %q", expression, got, want)

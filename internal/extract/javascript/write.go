@@ -204,8 +204,8 @@ func (w *writer) rest(declaration *source.Object, e entry) {
 	if e.fields.has("_meta") {
 		w.member(declaration, "_meta", w.get(e.fields, "_meta"), 0)
 	}
-	// Where the way from a table to the server lost a description, the table still has it.
-	const mostViews = 2
+	// Another sighting may have a description in its schema that this one lost, or lacks.
+	const mostViews = 8
 	for _, view := range e.views[:min(len(e.views), mostViews)] {
 		other := w.newWriter()
 		other.value(other.inputSchema(w.schemaOf(view)), 0)
