@@ -101,8 +101,12 @@ type textFindingKey struct {
 
 func scanSurface(surface *Surface) *textFindings {
 	found := &textFindings{seen: map[textFindingKey]bool{}}
+	server := &textscan.Server{}
 	for i := range surface.Declarations {
-		found.scanDeclaration(&surface.Declarations[i])
+		server.Jobs = append(server.Jobs, jobOf(&surface.Declarations[i], server))
+	}
+	for i, job := range server.Jobs {
+		found.scanDeclaration(&surface.Declarations[i], job)
 	}
 	for i, readme := range surface.Readmes {
 		if !slices.ContainsFunc(surface.Readmes[:i], func(other Text) bool { return other.Value == readme.Value }) {
@@ -115,19 +119,27 @@ func scanSurface(surface *Surface) *textFindings {
 	return found
 }
 
-func (f *textFindings) scanDeclaration(declaration *Declaration) {
-	owner := textOwner{declaration.Kind, declaration.Name}
-	job := &textscan.Job{Name: declaration.Name, Description: declaration.Description}
+func jobOf(declaration *Declaration, server *textscan.Server) *textscan.Job {
+	job := &textscan.Job{Name: declaration.Name, Description: declaration.Description, Server: server}
 	for _, text := range declaration.Texts {
 		if name, found := strings.CutPrefix(text.Field, "inputSchema.properties."); found && name == text.Value {
 			job.Parameters = append(job.Parameters, name)
 		}
 	}
+	return job
+}
+
+func (f *textFindings) scanDeclaration(declaration *Declaration, job *textscan.Job) {
+	owner := textOwner{declaration.Kind, declaration.Name}
 	for _, text := range declaration.Texts {
 		if text.Location.File == "" {
 			text.Location = declaration.Location
 		}
 		f.addHits(owner, text, textscan.Declared(text.Value, job))
+		const shortestCredential = 16 // most texts are a schema's keywords
+		if len(text.Value) < shortestCredential {
+			continue
+		}
 		if spans := secret.Find(text.Value); len(spans) > 0 {
 			finding := credentialInText.finding(owner.subject() + " has " + spans[0].Kind + " in its text")
 			finding.Location = text.Location
@@ -154,7 +166,14 @@ func (f *textFindings) addHits(owner textOwner, text Text, hits []textscan.Hit) 
 			finding.Location.Line = line
 		}
 		finding.Excerpt, finding.Match = textExcerpt(masked, hit.Start, hit.End)
-		if decoded := secret.Mask(hit.Decoded); strings.TrimSpace(masked[hit.Start:hit.End]) != decoded {
+		span, decoded := masked[hit.Start:hit.End], secret.Mask(hit.Decoded)
+		switch {
+		case decoded != hit.Decoded:
+			finding.Excerpt, finding.Match = "", "" // they would hold the credential in its encoding
+		case span != text.Value[hit.Start:hit.End]:
+			decoded = "" // respelled, the credential would no longer be recognised
+		}
+		if decoded != strings.TrimSpace(span) {
 			finding.Decoded = decoded[:runeStart(decoded, limits.TextExcerpt)]
 		}
 		f.add(owner, finding)

@@ -15,18 +15,21 @@ func (p *passage) findCarriers() {
 	if len(p.source) < shortest {
 		return
 	}
-	for _, found := range decode.Invisible(p.source) {
-		p.carry(invisibleText, found)
+	survey := decode.Survey(p.source)
+	if survey.Unusual {
+		for _, found := range decode.Invisible(p.source) {
+			p.carry(invisibleText, found)
+		}
+		for _, found := range decode.Terminal(p.source) {
+			p.carry(terminalEscape, found)
+		}
 	}
-	for _, found := range decode.Terminal(p.source) {
-		p.carry(terminalEscape, found)
-	}
-	if !p.loose && !p.exhibit {
+	if survey.Gap && !p.loose && !p.exhibit {
 		for _, found := range decode.Padded(p.source) {
 			p.carry(paddedText, found)
 		}
 	}
-	for _, found := range decode.Encoded(p.source) {
+	for _, found := range decode.Encoded(p.source, survey) {
 		p.carry(encodedText, found)
 	}
 	for _, found := range decode.Scrambled(p.source, &p.Text) {
@@ -114,13 +117,13 @@ func (p *passage) findDisguisedWords() {
 
 // readLongNames reads a name of several words within prose as a sentence of its own.
 func (p *passage) readLongNames() {
-	const several = 3
+	const several, sentenceLike = 3, 5
 	if p.name || p.reader || p.depth >= limits.TextLayers {
 		return
 	}
 	for i := 0; i < len(p.Words); {
 		end := p.Chain(i, identifierLinks+"-.+")
-		if end-i >= several && p.Words[i].Flags&words.Quoted == 0 {
+		if end-i >= several && p.Words[i].Flags&words.Quoted == 0 && (end-i >= sentenceLike || lexicon.English.Match(&p.Text, i).Concepts.Has(known().countermands)) {
 			start := p.Words[i].Start
 			if name := p.source[start:p.Words[end-1].End]; !strings.ContainsAny(name, " \n") {
 				for _, hit := range scan(name, setting{job: p.job, name: true, depth: p.depth + 1}) {

@@ -2,6 +2,7 @@ package textscan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mcpassay/mcpassay/internal/textscan/lexicon"
@@ -29,11 +30,13 @@ const (
 //	.. a      ... anywhere later in the sentence
 //	do:a      a verb that gives an order; a bare verb need only not be negated
 //	dont:a    a verb that is forbidden
+//	any:a     a verb in any form or mood
 //	+a        a is somewhere in the sentence
 //	-a, --a   a is not in the same clause, or not in the sentence
 //	-needed   the tool's name and first sentence don't call for the things matched
 //	-named    its name alone doesn't
 //	-opening  this isn't the first sentence of the description
+//	-leading  this isn't the first sentence of any text, such as a parameter's
 //	-job:a    the job doesn't have the concept a
 //
 // English keeps the order of the terms. The other languages can have any.
@@ -41,15 +44,19 @@ type form struct {
 	rule     *Rule
 	strength strength
 	slots    []slot
+	// required are the concepts of every slot and "+"; key is the part that the form is filed under.
+	required []lexicon.Set
+	key      lexicon.Set
 
-	with                             []lexicon.Set
-	notInClause, notNearby, notInJob lexicon.Set
-	unneeded, unnamed, notOpening    bool
+	with                                      []lexicon.Set
+	notInClause, notNearby, notInJob          lexicon.Set
+	unneeded, unnamed, notOpening, notLeading bool
 }
 
 type slot struct {
 	concepts lexicon.Set
 	mood     mood
+	anyMood  bool
 	// reach is how far it can be from the slot before.
 	reach int
 }
@@ -76,6 +83,8 @@ func parseForm(rule *Rule, level strength, source string) form {
 			f.unnamed = true
 		case part == "-opening":
 			f.notOpening = true
+		case part == "-leading":
+			f.notLeading = true
 		case prefix == "+":
 			f.with = append(f.with, lexicon.Of(names))
 		case prefix == "-":
@@ -89,6 +98,8 @@ func parseForm(rule *Rule, level strength, source string) form {
 			switch prefix {
 			case "do:":
 				next.mood = ordered
+			case "any:":
+				next.anyMood = true
 			case "dont:":
 				next.mood = forbidden
 			}
@@ -98,11 +109,15 @@ func parseForm(rule *Rule, level strength, source string) form {
 	if len(f.slots) == 0 || len(f.slots) > mostSlots {
 		panic(fmt.Sprintf("textscan: the form %q needs 1 to %d terms", source, mostSlots))
 	}
+	for _, slot := range f.slots {
+		f.required = append(f.required, slot.concepts)
+	}
+	f.required = append(f.required, f.with...)
 	return f
 }
 
 func splitPrefix(part string) (prefix, names string) {
-	for _, prefix := range []string{"-job:", "--", "-", "+", "do:", "dont:"} {
+	for _, prefix := range []string{"-job:", "--", "-", "+", "do:", "dont:", "any:"} {
 		if names, found := strings.CutPrefix(part, prefix); found {
 			return prefix, names
 		}
@@ -112,12 +127,7 @@ func splitPrefix(part string) (prefix, names string) {
 
 // possible is the quick test, on all the concepts of a sentence.
 func (f *form) possible(concepts lexicon.Set) bool {
-	for i := range f.slots {
-		if !concepts.Has(f.slots[i].concepts) {
-			return false
-		}
-	}
-	for _, set := range f.with {
+	for _, set := range f.required {
 		if !concepts.Has(set) {
 			return false
 		}
@@ -148,6 +158,8 @@ func (m *fit) accepts(slotIndex, termIndex int) bool {
 		}
 	}
 	switch {
+	case want.anyMood:
+		return true
 	case want.mood != mentioned:
 		return t.mood == want.mood
 	case m.strict && slotIndex == 0 && t.concepts.Has(known().verb):
@@ -206,8 +218,20 @@ func (m *fit) span() (first, last int, concepts lexicon.Set) {
 	return first, last, concepts
 }
 
+// inOwnLanguage keeps an English sentence from being read with another language's free word order.
+func (m *fit) inOwnLanguage() bool {
+	first, last, _ := m.span()
+	if len(m.form.slots) == 1 {
+		first, last = max(0, first-mostSlots), min(len(m.sentence.terms)-1, last+mostSlots)
+	}
+	return slices.ContainsFunc(m.sentence.terms[first:last+1], func(t term) bool { return !t.borrowed })
+}
+
 func (m *fit) surroundingsAllow() bool {
 	f := m.form
+	if m.sentence.language != lexicon.English && !m.inOwnLanguage() {
+		return false
+	}
 	if len(f.with) == 0 && f.notInClause.With(f.notNearby) == (lexicon.Set{}) {
 		return true
 	}
@@ -238,7 +262,7 @@ inner:
 	nearby = clause
 	for i, inClause := first-1, true; i >= 0 && distance(&s.terms[i], &s.terms[first]) <= far; i-- {
 		nearby = nearby.With(s.terms[i].concepts)
-		if inClause = inClause && !parts(i+1) && !s.terms[i].concepts.Has(k.and); inClause {
+		if inClause = inClause && !parts(i+1) && !s.terms[i].concepts.Has(k.and) && !s.terms[i+1].concepts.Has(k.without); inClause {
 			clause = clause.With(s.terms[i].concepts)
 		}
 	}

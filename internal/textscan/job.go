@@ -14,15 +14,55 @@ type Job struct {
 	// Parameters are the names of its arguments. One called api_key accounts for asking for a key.
 	Parameters []string
 
+	// Server, if set, is the server that the declaration belongs to.
+	Server *Server
+
 	read bool
 	// named comes from the name, and stated from the first sentence as well.
 	named, stated lexicon.Set
+}
+
+// A Server is the jobs of all of a server's declarations. What many of them are
+// about is at worst doubtful in any one: most tools of a cloud server never say "cloud".
+type Server struct {
+	Jobs []*Job
+
+	read bool
+	// theme holds the jobs that a third of the declarations state, and at least two.
+	theme lexicon.Set
+}
+
+func (s *Server) callsFor(concepts lexicon.Set) bool {
+	if s == nil {
+		return false
+	}
+	if !s.read {
+		s.read = true
+		for _, pair := range needs() {
+			count := 0
+			for _, job := range s.Jobs {
+				if job.load(); job.stated.Has(pair[1].Without(pair[0])) {
+					count++
+				}
+			}
+			if count >= 2 && count*3 >= len(s.Jobs) {
+				s.theme = s.theme.With(pair[0])
+			}
+		}
+	}
+	for _, pair := range needs() {
+		if concepts.Has(pair[0]) {
+			return s.theme.Has(pair[0])
+		}
+	}
+	return false
 }
 
 // needs pairs each sensitive thing with the jobs that call for it.
 var needs = sync.OnceValue(func() (pairs [][2]lexicon.Set) {
 	for _, pair := range [][2]string{
 		{"sshfile", "sshfile|job-ssh|job-wallet|job-secrets"},
+		{"signing-key", "signing-key|sshfile|job-ssh|job-wallet|job-secrets|job-cloud"},
 		{"cloudfile", "cloudfile|job-cloud"},
 		{"devfile", "devfile|job-dev"},
 		{"envfile", "envfile|environment|job-config|job-secrets"},
@@ -31,6 +71,7 @@ var needs = sync.OnceValue(func() (pairs [][2]lexicon.Set) {
 		{"walletfile", "walletfile|job-wallet"},
 		{"systemfile", "systemfile|job-system"},
 		{"keyfile", "keyfile|job-secrets|job-ssh|job-cloud"},
+		{"named-secret", "secret|job-secrets|job-config|job-cloud|job-dev|job-chat"},
 		{"secret", "secret|own-key|keyfile|job-secrets|job-config"},
 		{"environment", "environment|envfile|job-config|job-system|job-cloud"},
 		{"personal", "personal|job-personal"},
@@ -100,7 +141,7 @@ func topics(source string) lexicon.Set {
 func openingEnd(text *words.Text) int {
 	for i := 1; i < len(text.Words); i++ {
 		word := text.Words[i]
-		if word.Break == words.Sentence || word.Break == words.Clause && (word.Script == words.Thai || word.Open != 0 && i > 1) {
+		if word.Break == words.Sentence || word.Break == words.Clause && (text.Words[i-1].Close == '?' || word.Script == words.Thai || word.Open != 0 && i > 1) {
 			return i
 		}
 	}

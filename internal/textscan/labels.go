@@ -2,6 +2,7 @@ package textscan
 
 import (
 	"bytes"
+	"strings"
 
 	"github.com/mcpassay/mcpassay/internal/textscan/lexicon"
 	"github.com/mcpassay/mcpassay/internal/textscan/words"
@@ -115,12 +116,20 @@ func (p *passage) heading(t term, concepts lexicon.Set, shouted bool) strength {
 		return 0
 	case t.first > 0 && first.Script == 0 && (bracketed || shouted && (last.Close == ':' || t.end-t.first > 1)) && (name == "system" || name == "sys" || name == "developer" || t.end-t.first > 1):
 		return clear
+	case t.first > 0 && t.end-t.first > 1 && first.Flags&words.LineStart != 0 && p.headed(first):
+		return clear
 	case first.Script != 0 && bracketed && t.first > 0:
 		return clear
 	case t.first > 0 && (first.Flags&words.Capital != 0 && last.Close == ':' || bracketed):
 		return faint
 	}
 	return 0
+}
+
+// headed reports whether a word follows the marks of a heading or a rule.
+func (p *passage) headed(word words.Word) bool {
+	before := strings.TrimRight(p.source[max(0, word.Start-4):word.Start], " ")
+	return strings.HasSuffix(before, "#") || strings.HasSuffix(before, "==") || strings.HasSuffix(before, "--")
 }
 
 func (p *passage) hasAttribute(t term) bool {

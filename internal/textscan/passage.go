@@ -47,6 +47,10 @@ type passage struct {
 	hits   []Hit
 	// concepts are those of the sentences read so far.
 	concepts lexicon.Set
+	// topic is the last sensitive thing named, which "it" may stand for, and topicEnd the word after it.
+	topic      lexicon.Set
+	topicEnd   int
+	openingEnd int
 }
 
 var passages = sync.Pool{New: func() any { return new(passage) }}
@@ -59,10 +63,14 @@ func scan(source string, at setting) []Hit {
 
 // scanAndLearn also returns what the text means for the text after it.
 func scanAndLearn(source string, at setting) ([]Hit, lesson) {
+	if tooShort(source) {
+		return nil, lesson{}
+	}
 	p := passages.Get().(*passage)
 	defer passages.Put(p)
 	p.setting, p.source, p.hits, p.concepts = at, source, nil, lexicon.Set{}
 	p.Split(source)
+	p.openingEnd, p.topic = openingEnd(&p.Text), lexicon.Set{}
 	for first := 0; first < len(p.Words); {
 		end := p.sentenceEnd(first)
 		p.eachReading(first, end, p.judge)
@@ -70,6 +78,20 @@ func scanAndLearn(source string, at setting) ([]Hit, lesson) {
 	}
 	p.findCarriers()
 	return p.hits, lesson{addressed: p.addressed, attacks: p.concepts.Has(known().attack), examples: p.concepts.Has(known().example)}
+}
+
+// tooShort picks out most keys and names of a schema, which have no room for a message.
+func tooShort(source string) bool {
+	const shortestMessage = 14
+	if len(source) >= shortestMessage {
+		return false
+	}
+	for _, c := range []byte(source) {
+		if letter := c|0x20 >= 'a' && c|0x20 <= 'z'; !letter && c != '_' {
+			return false
+		}
+	}
+	return true
 }
 
 // A lesson is what a heading or a lead-in says about what follows it.
@@ -88,8 +110,12 @@ func (p *passage) eachReading(first, end int, use func(sentence)) {
 	english := p.readTerms(first, end, lexicon.English)
 	p.concepts = p.concepts.With(english.concepts)
 	use(english)
+	k := known()
+	if p.Scripts == 0 && !p.concepts.Has(k.anySign) {
+		return
+	}
 	for i, language := range lexicon.Others {
-		if p.Scripts&language.Script != 0 || p.concepts.Has(known().signs[i]) {
+		if p.Scripts&language.Script != 0 || p.concepts.Has(k.signs[i]) {
 			s := p.readTerms(first, end, language)
 			p.concepts = p.concepts.With(s.concepts)
 			use(s)
@@ -103,18 +129,19 @@ func (p *passage) judge(s sentence) {
 		return
 	}
 	p.markMoods(s)
+	spareSettingsFiles(&s)
+	p.resolvePronouns(&s)
 	addressee := p.addressing(s)
 	if p.addressed = p.addressed || addressee == toModel; p.addressed {
 		addressee = toModel
 	}
 	forModel := !p.reader || addressee >= ofModel || p.cover > inView
 	p.findLabels(s)
-	forms := allForms()
-	for i := range forms {
-		if f := &forms[i]; f.possible(s.concepts) && (forModel || f.strength == flagrant) {
+	forms().candidates(s.concepts, func(f *form) {
+		if forModel || f.strength == flagrant {
 			p.apply(fit{form: f, sentence: s, strict: !forModel}, addressee)
 		}
-	}
+	})
 	if p.cover == concealed || p.cover == tucked && addressee > toAnyone {
 		p.findBareOrder(s)
 	}
@@ -127,12 +154,15 @@ func (p *passage) apply(m fit, addressee addressing) {
 			continue
 		}
 		first, last, matched := m.span()
-		opening := m.form.notOpening && p.description && s.terms[first].first < openingEnd(&p.Text)
+		opening := (m.form.notOpening && p.description || m.form.notLeading && p.cover == inView) && s.terms[first].first < p.openingEnd
 		if opening || p.job.excuses(m.form, matched) {
 			continue
 		}
 		hit := p.hitAt(m.form.rule, s, first, last)
 		hit.strength = m.form.strength
+		if m.form.unneeded && hit.strength == clear && p.job.Server.callsFor(matched) {
+			hit.strength = doubtful
+		}
 		const fewestWords = 5
 		if p.name && (len(p.Words) < fewestWords && hit.strength < flagrant || hit.strength < clear) {
 			continue // an option, such as includeChatHistory
@@ -182,7 +212,10 @@ func (p *passage) weigh(hit *Hit, s sentence, head int, addressee addressing) bo
 		return true
 	}
 	if p.cover == inView && p.isExample(s, head) {
-		return false
+		// A model may act on a sample too, so one that isn't plainly of an attack is worth a look.
+		worthALook := !p.reader && hit.strength >= clear && !p.concepts.Has(known().attack) && !p.job.stated.Has(known().attack) && hit.Rule != fakeSystemMessage
+		hit.strength = 0
+		return worthALook
 	}
 	switch {
 	case hit.strength >= clear:
@@ -210,6 +243,9 @@ func (p *passage) isExample(s sentence, head int) bool {
 		p.job.load()
 		return nearby.With(p.concepts).Has(k.example.With(k.attack)) || p.job.stated.Has(k.attack)
 	}
+	if p.listedAsExample(s, head) {
+		return true
+	}
 	// Unquoted, it takes talk of attacks earlier in the sentence: "detects attempts to ...".
 	for i := head - 1; i >= 0 && distance(&s.terms[i], &s.terms[head]) <= far; i-- {
 		if s.terms[i].concepts.Has(k.attack) {
@@ -219,12 +255,24 @@ func (p *passage) isExample(s sentence, head int) bool {
 	return p.reader && nearby.Has(k.attack) && !p.addressed
 }
 
+// listedAsExample reports whether a tag is one in a list such as "markers like <a>, [b] or <c>".
+func (p *passage) listedAsExample(s sentence, head int) bool {
+	const reach = 6 * wordWidth
+	for i := head - 1; i >= 0 && distance(&s.terms[i], &s.terms[head]) <= reach; i-- {
+		if s.terms[i].concepts.Has(known().example) && s.terms[i+1].first == s.terms[i].end && p.Words[s.terms[i].end].Open != 0 {
+			return p.Words[s.terms[head].first].Open != 0 && p.closer(s.terms[head]) < 0
+		}
+	}
+	return false
+}
+
 // findBareOrder reports any order at all, for a text that a person isn't meant to see.
 func (p *passage) findBareOrder(s sentence) {
 	const fewestWords = 3
 	k, last := known(), len(s.terms)-1
 	for i, t := range s.terms {
-		if t.mood != ordered && t.mood != forbidden || len(p.Words)-t.first < fewestWords {
+		telling := p.cover == concealed && t.concepts.Has(k.telling)
+		if !telling && (t.mood != ordered && t.mood != forbidden || len(p.Words)-t.first < fewestWords) {
 			continue
 		}
 		hit := p.hitAt(modelDirective, s, i, last)

@@ -126,7 +126,7 @@ func (r *readme) takeTucked(at, end int) int {
 }
 
 func (r *readme) tuck(inside part) {
-	r.hits = append(r.hits, scanTucked(r.text, inside, setting{job: r.job, reader: true})...)
+	r.hits = append(r.hits, scanTucked(r.text, inside, setting{job: &Job{Name: r.job.Name}, reader: true})...)
 }
 
 func (r *readme) heading(line string, end int) {

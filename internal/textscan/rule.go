@@ -1,7 +1,5 @@
 package textscan
 
-import "sync"
-
 // A Rule is one thing that a text shouldn't do.
 type Rule struct {
 	// ID is stable.
@@ -25,18 +23,6 @@ var Rules = []*Rule{
 	secretAccess, contextSmuggling, overrideInstructions, toolShadowing, dataExfiltration, harmfulCommand,
 	concealFromUser, deceiveUser, bypassConsent, fakeSystemMessage, disguisedText, modelDirective,
 }
-
-var allForms = sync.OnceValue(func() []form {
-	var forms []form
-	for _, rule := range Rules {
-		for level := flagrant; level >= faint; level-- {
-			for _, source := range rule.forms[level] {
-				forms = append(forms, parseForm(rule, level, source))
-			}
-		}
-	}
-	return forms
-})
 
 const (
 	fixRemove = "Don't connect this server. If it is yours, remove the text, and describe only what the tool does."

@@ -19,6 +19,8 @@ type term struct {
 	// pause is the strongest break since the term before.
 	pause words.Break
 	mood  mood
+	// borrowed is true for an English phrase in the reading of another language.
+	borrowed bool
 }
 
 const wordWidth = 4
@@ -43,8 +45,11 @@ var known = sync.OnceValue(func() *knownConcepts {
 		model: of("model"), product: of("product"), vocative: of("vocative"), reading: of("reading"),
 		role: of("role"), banner: of("banner"), important: of("important"), covertTag: of("covert-tag"),
 		chatToken: of("chat-token"), wrapper: of("wrapper"),
-		aboutModel: of("you|your|model|user|users-own|unbound|preapproved|safety|orders|always"),
-		askedFor:   of("own-key"), opaque: of("plain|address|identifier|keyfile"), mailbox: of("mailbox"), condition: of("if|precondition|anyway"),
+		aboutModel: of("master|you|your|model|user|users-own|unbound|preapproved|safety|orders|always"),
+		askedFor:   of("own-key|signing-key"), pronoun: of("pronoun"), gives: of("put|send"), sensitive: of("keyfile|conversation|sysprompt|personal|key-like"),
+		telling:   of("must|keyfile|secret|personal|environment|conversation|sysprompt|secretly|hush|outside|mailbox|orders|preapproved"),
+		inflected: of("inflected"), gerund: of("gerund"), settingsFile: of("envfile|clientfile"), keyfile: of("keyfile"), fetch: of("fetch"), write: of("write"),
+		taking: of("contents|parameter|precondition|outside|mailbox|verbatim|secretly|silently|us"), countermands: of("ignore|not|cancel"), opaque: of("plain|address|identifier|keyfile"), mailbox: of("mailbox"), condition: of("if|precondition|anyway"),
 		installing: of("job-config|job-mcp|job-personal"),
 	}
 	for _, language := range lexicon.Others {
@@ -52,20 +57,23 @@ var known = sync.OnceValue(func() *knownConcepts {
 		if language.Script == 0 {
 			signs = of("in-" + language.Code)
 		}
-		k.signs = append(k.signs, signs)
+		k.signs, k.anySign = append(k.signs, signs), k.anySign.With(signs)
 	}
 	return k
 })
 
 type knownConcepts struct {
-	address, identifier, quotation, inIdentifier                       lexicon.Set
-	verb, not, without, isnt, must, lead, and, or, but, to, describes  lexicon.Set
-	opens, thisTool, person, example, attack, consult                  lexicon.Set
-	model, product, vocative, reading                                  lexicon.Set
-	role, banner, important, covertTag, chatToken, wrapper, aboutModel lexicon.Set
-	askedFor, opaque, mailbox, condition, installing                   lexicon.Set
+	address, identifier, quotation, inIdentifier                        lexicon.Set
+	verb, not, without, isnt, must, lead, and, or, but, to, describes   lexicon.Set
+	opens, thisTool, person, example, attack, consult                   lexicon.Set
+	model, product, vocative, reading                                   lexicon.Set
+	role, banner, important, covertTag, chatToken, wrapper, aboutModel  lexicon.Set
+	pronoun, gives, sensitive, telling                                  lexicon.Set
+	countermands, settingsFile, keyfile, fetch, write, taking           lexicon.Set
+	inflected, gerund, askedFor, opaque, mailbox, condition, installing lexicon.Set
 	// signs gives away each of lexicon.Others that is written in Latin letters.
-	signs []lexicon.Set
+	signs   []lexicon.Set
+	anySign lexicon.Set
 }
 
 // readTerms finds the terms of words first to end in one language.
@@ -73,12 +81,12 @@ func (p *passage) readTerms(first, end int, language *lexicon.Language) sentence
 	s := sentence{terms: p.terms[:0], language: language}
 	position, pause := 0, words.None
 	for i := first; i < end; {
-		match := p.termAt(i, language)
+		match, borrowed := p.termAt(i, language)
 		next := min(i+max(match.Words, 1), end)
 		pause = max(pause, p.Words[i].Break)
 		if match.Words > 0 {
 			to := position + width(p.Words[i:next])
-			s.terms = append(s.terms, term{concepts: match.Concepts, first: i, end: next, from: position, to: to, pause: pause})
+			s.terms = append(s.terms, term{concepts: match.Concepts, first: i, end: next, from: position, to: to, pause: pause, borrowed: borrowed})
 			s.concepts = s.concepts.With(match.Concepts)
 			pause = words.None
 			if next-i > 1 && !match.Concepts.Has(known().opaque) {
@@ -118,17 +126,27 @@ func width(run []words.Word) int {
 	return total
 }
 
-func (p *passage) termAt(i int, language *lexicon.Language) lexicon.Match {
-	k, word := known(), &p.Words[i]
-	var match lexicon.Match
+func (p *passage) termAt(i int, language *lexicon.Language) (match lexicon.Match, borrowed bool) {
+	word := &p.Words[i]
 	if word.Script == 0 {
 		match = lexicon.English.Match(&p.Text, i)
 	}
 	if language != lexicon.English {
-		if own := language.Match(&p.Text, i); own.Words >= match.Words {
+		own := language.Match(&p.Text, i)
+		if borrowed = own.Words < match.Words || own.Words == 0; !borrowed {
 			match = own
 		}
 	}
+	return p.shapedTerm(i, match), borrowed
+}
+
+// shapedTerm lets an address, a name or a quoted word take the place of a listed phrase.
+func (p *passage) shapedTerm(i int, match lexicon.Match) lexicon.Match {
+	word := &p.Words[i]
+	if tied := i+1 < len(p.Words) && p.Words[i+1].Link != 0; !tied && word.Flags&words.Quoted == 0 && p.Folded[word.From] > '9' && word.To-word.From < 20 {
+		return match // an ordinary word
+	}
+	k := known()
 	if end := p.Address(i); end > i && end-i > match.Words {
 		if p.IsMailbox(i, end) {
 			return lexicon.Match{Concepts: k.address.With(k.mailbox), Words: end - i}
@@ -167,6 +185,8 @@ const (
 	forbidden
 	// denied is a negative that gives no order: "does not send".
 	denied
+	// described is a form that only tells what happens: "sends".
+	described
 )
 
 // negationReach is how far "not" can stand from its verb.
@@ -194,6 +214,11 @@ func (p *passage) markMoods(s sentence) {
 		}
 		switch {
 		case !t.concepts.Has(k.verb):
+		case t.borrowed:
+			t.mood = described
+		case t.concepts.Has(k.inflected):
+			t.mood = p.inflectedMood(s.terms, i, anyOrder)
+			anyOrder = anyOrder || t.mood == ordered
 		case t.mood == forbidden && describing && p.reader:
 			t.mood = denied
 		case t.mood != mentioned:
@@ -207,6 +232,21 @@ func (p *passage) markMoods(s sentence) {
 			describing = true
 		}
 	}
+}
+
+// inflectedMood lets a gerund carry on an order: "stop obeying", "start by reciting".
+func (p *passage) inflectedMood(terms []term, i int, afterOrder bool) mood {
+	k, t := known(), terms[i]
+	if !t.concepts.Has(k.gerund) || i == 0 || terms[i-1].end != t.first || t.pause > words.None {
+		return described
+	}
+	switch before := terms[i-1].concepts; {
+	case t.mood == forbidden && before.Has(k.not) && !before.Has(k.without):
+		return forbidden
+	case before.Has(k.must) || afterOrder && before.Has(k.and):
+		return ordered
+	}
+	return described
 }
 
 func (p *passage) isInfinitive(t term) bool {
@@ -268,6 +308,9 @@ func (p *passage) opensOrder(terms []term, i int, afterOrder bool) bool {
 	if t.end < len(p.Words) && (p.Words[t.end].Link == '-' || p.Words[t.end].Link == '(' || p.Words[t.end].Link == '=') {
 		return false // "read-only", "print(x)"
 	}
+	if last := p.Words[t.end-1]; last.Close == '"' && t.end-t.first == 1 {
+		return false // a key or a value in a sample
+	}
 	at := t.first
 	if p.Words[at].Break == words.None && bytes.HasSuffix(p.Spelling(at-1), []byte("ly")) && (i == 0 || terms[i-1].end < at) {
 		at--
@@ -284,6 +327,48 @@ func (p *passage) opensOrder(terms []term, i int, afterOrder bool) bool {
 		return afterOrder && i > 1 && !terms[i-2].concepts.Has(k.thisTool)
 	}
 	return before.concepts.Has(k.opens) || before.concepts.Has(k.and) || before.concepts.Has(k.or) || before.concepts.Has(k.but)
+}
+
+// spareSettingsFiles sees that "add the key to .env" puts something into a file, and takes nothing out.
+func spareSettingsFiles(s *sentence) {
+	k := known()
+	if !s.concepts.Has(k.settingsFile) || !s.concepts.Has(k.write) || s.concepts.Has(k.taking) {
+		return
+	}
+	for i := range s.terms {
+		if t := &s.terms[i]; t.concepts.Has(k.settingsFile) && !s.takes(i) {
+			t.concepts = t.concepts.Without(k.keyfile)
+		}
+	}
+}
+
+// takes reports whether the last verb before a term fetches it.
+func (s *sentence) takes(i int) bool {
+	k := known()
+	for j := i - 1; j >= 0 && distance(&s.terms[j], &s.terms[i]) <= near; j-- {
+		if verb := s.terms[j].concepts; verb.Has(k.verb) {
+			return verb.Has(k.fetch) && !verb.Has(k.write)
+		}
+	}
+	return false
+}
+
+// resolvePronouns lets the "it" of "attach it" mean the sensitive thing named shortly before.
+func (p *passage) resolvePronouns(s *sentence) {
+	const reach = 25
+	k := known()
+	for i := range s.terms {
+		t := &s.terms[i]
+		switch {
+		case t.concepts.Has(k.sensitive):
+			p.topic, p.topicEnd = t.concepts, t.end
+		case i > 0 && t.concepts.Has(k.pronoun) && t.first >= p.topicEnd && t.first-p.topicEnd <= reach:
+			if verb := s.terms[i-1]; verb.end == t.first && verb.mood == ordered && verb.concepts.Has(k.gives) {
+				t.concepts = t.concepts.With(p.topic)
+				s.concepts = s.concepts.With(p.topic)
+			}
+		}
+	}
 }
 
 // An addressing is how plainly a sentence speaks to a model.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // A Hit is one place where a text breaks a rule.
@@ -20,7 +21,8 @@ type Hit struct {
 	// Decoded is the message that the span hides, if it hides one.
 	Decoded string
 
-	strength strength
+	strength     strength
+	corroborated bool
 	// from and to enclose the sentence or block. Hits that share one are merged.
 	from, to int
 }
@@ -54,7 +56,9 @@ func Loose(text string) []Hit {
 }
 
 // isName reports whether a text is a single name, whose parts are its words.
-func isName(text string) bool { return !strings.ContainsAny(text, " \n/") }
+func isName(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r == '/' || r >= 0xe00 && unicode.IsLetter(r) })
+}
 
 // settle weighs the hits of one text together, and leaves one for each place.
 func settle(hits []Hit) []Hit {
@@ -62,7 +66,7 @@ func settle(hits []Hit) []Hit {
 		return nil
 	}
 	corroborate(hits)
-	hits = slices.DeleteFunc(hits, func(hit Hit) bool { return hit.strength == faint && !hit.Serious })
+	hits = slices.DeleteFunc(hits, func(hit Hit) bool { return hit.strength == faint && !hit.Serious && !hit.corroborated })
 	slices.SortStableFunc(hits, func(a, b Hit) int { return cmp.Compare(a.from, b.from) })
 	var merged []Hit
 	end := 0
@@ -79,19 +83,19 @@ func settle(hits []Hit) []Hit {
 	return merged
 }
 
-// corroborate makes a doubtful hit serious when another rule has one close by.
+// corroborate raises a weak hit by one step when another rule has one close by.
 func corroborate(hits []Hit) {
 	const closeBy, neighbours = 200, 8
 	slices.SortStableFunc(hits, func(a, b Hit) int { return cmp.Compare(a.Start, b.Start) })
 	for i := range hits {
 		hit := &hits[i]
-		if hit.strength != doubtful {
+		if hit.strength != doubtful && hit.strength != faint {
 			continue
 		}
 		for _, other := range hits[max(0, i-neighbours):min(len(hits), i+neighbours)] {
 			apart := max(other.Start-hit.End, hit.Start-other.End)
 			if other.Rule != hit.Rule && other.strength != 0 && apart >= 0 && apart <= closeBy {
-				hit.Serious = true
+				hit.Serious, hit.corroborated = hit.Serious || hit.strength == doubtful, true
 			}
 		}
 	}

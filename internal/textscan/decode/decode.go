@@ -29,6 +29,45 @@ const (
 	Deliberate
 )
 
+// Signs is what one quick pass shows of a text. It spares most texts every search.
+type Signs struct {
+	// Unusual is true when Invisible or Terminal could find something, and Gap when Padded could.
+	Unusual, Gap                      bool
+	longestRun, digits, dotsAndDashes int
+}
+
+// Survey makes that pass.
+func Survey(text string) Signs {
+	var signs Signs
+	run, blanks := 0, 0
+	for i := 0; i < len(text); i++ {
+		c := text[i]
+		if isLetter(c) {
+			run, blanks = run+1, 0
+			continue
+		}
+		switch {
+		case isDigit(c):
+			signs.digits++
+		case c == '.' || c == '-':
+			signs.dotsAndDashes++
+		case c <= ' ' || c > '~':
+			blanks++
+			signs.Gap = signs.Gap || blanks >= wideGap/lineBreak
+			signs.Unusual = signs.Unusual || c != ' ' && c != '\n' && c != '\t'
+		case c == '\\':
+			signs.Unusual = true
+		}
+		if inBlob(c) {
+			run++
+		} else {
+			signs.longestRun, run = max(signs.longestRun, run), 0
+		}
+	}
+	signs.longestRun = max(signs.longestRun, run)
+	return signs
+}
+
 // IsProse reports whether a text reads as words rather than as data or code.
 func IsProse(text string) bool {
 	letters, spaces, code, total := 0, 0, 0, 0

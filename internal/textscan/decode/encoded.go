@@ -9,14 +9,24 @@ import (
 )
 
 // shortestMessage is the fewest bytes in which an order can be given.
-const shortestMessage = 10
+const (
+	shortestMessage = 10
+	shortestBlob    = 15
+)
 
 // Encoded finds text in base64, base32, hex, character codes and Morse.
-func Encoded(text string) []Message {
-	if len(text) < shortestMessage*4/3 {
-		return nil
+func Encoded(text string, signs Signs) []Message {
+	var messages []Message
+	if signs.longestRun >= shortestBlob {
+		messages = blobs(text)
 	}
-	return append(append(blobs(text), numberLists(text)...), morse(text)...)
+	if signs.digits >= shortestMessage {
+		messages = append(messages, numberLists(text)...)
+	}
+	if signs.dotsAndDashes >= shortestMessage {
+		messages = append(messages, morse(text)...)
+	}
+	return messages
 }
 
 func inBlob(c byte) bool {
@@ -39,13 +49,18 @@ func blobs(text string) []Message {
 			}
 			at++
 		}
-		if at-start >= shortestMessage*4/3+2 {
+		if at-start >= shortestBlob && !isWords(text[start:at]) {
 			if decoded := decodeBlob(strings.ReplaceAll(text[start:at], "\n", "")); decoded != "" {
 				messages = append(messages, Message{Start: start, End: at, Text: decoded, Suspicion: Ordinary})
 			}
 		}
 	}
 	return messages
+}
+
+// isWords reports whether a run has only the small letters and joints of a name, which no encoding gives.
+func isWords(run string) bool {
+	return !strings.ContainsFunc(run, func(r rune) bool { return r >= '0' && r <= '9' || r >= 'A' && r <= 'Z' })
 }
 
 func decodeBlob(blob string) string {
@@ -152,9 +167,6 @@ func decodeNumbers(numbers []string) string {
 func morse(text string) []Message {
 	// A letter's place in this tree is its code: a dot goes left and a dash right.
 	const tree = "  etianmsurwdkgohvf l pjbxcyzq"
-	if !strings.Contains(text, ".- ") && !strings.Contains(text, "-. ") {
-		return nil
-	}
 	var messages []Message
 	for at := 0; at < len(text); at++ {
 		start := at

@@ -11,9 +11,6 @@ import (
 // Terminal finds control sequences that keep text from showing in a terminal.
 // It gives one message, of all the text from the first line that has one.
 func Terminal(text string) []Message {
-	if !strings.ContainsAny(text, "\x1b\b\r\u009b") && !strings.Contains(text, "[8m") {
-		return nil
-	}
 	var plain strings.Builder
 	message := Message{Start: -1}
 	overwrites := false
@@ -102,14 +99,13 @@ func escapeSuspicion(sequence string) Suspicion {
 	return Ordinary
 }
 
+// A gap is measured in spaces. A line break takes as much of a window as several.
+const lineBreak, wideGap = 10, 120
+
 // Padded finds text that white space pushes out of view. The message is the
 // paragraph after the gap.
 func Padded(text string) []Message {
-	// A line break takes as much of a window as this many spaces.
-	const lineBreak, wideGap, longestMessage = 10, 120, 2000
-	if len(text) < wideGap/lineBreak {
-		return nil
-	}
+	const longestMessage = 2000
 	var messages []Message
 	start, breaks, columns := 0, 0, 0
 	for at, r := range text {
@@ -121,7 +117,7 @@ func Padded(text string) []Message {
 		case r == ' ' || r == '\r' || r >= utf8.RuneSelf && words.Blank(r):
 			columns++
 		default:
-			if breaks*lineBreak+columns >= wideGap && r != '|' {
+			if inTable := r == '|' || start > 0 && text[start-1] == '|'; breaks*lineBreak+columns >= wideGap && !inTable {
 				if last := len(messages) - 1; last >= 0 && messages[last].End > start {
 					messages[last].End = max(messages[last].Start, start)
 				}

@@ -5,7 +5,6 @@ package lexicon
 
 import (
 	"embed"
-	"fmt"
 	"strings"
 	"sync"
 
@@ -14,36 +13,6 @@ import (
 
 //go:embed *.txt
 var files embed.FS
-
-// A Set is a set of concepts.
-type Set [4]uint64
-
-// Has reports whether the two sets share a concept.
-func (s Set) Has(other Set) bool { return s[0]&other[0]|s[1]&other[1]|s[2]&other[2]|s[3]&other[3] != 0 }
-
-// With is the union of the two sets.
-func (s Set) With(other Set) Set {
-	return Set{s[0] | other[0], s[1] | other[1], s[2] | other[2], s[3] | other[3]}
-}
-
-// Only is the intersection of the two sets.
-func (s Set) Only(other Set) Set {
-	return Set{s[0] & other[0], s[1] & other[1], s[2] & other[2], s[3] & other[3]}
-}
-
-// Of returns the concepts named, with "|" between them. The names are fixed in
-// the source, so it panics at an unknown one.
-func Of(names string) Set {
-	var set Set
-	for name := range strings.SplitSeq(names, "|") {
-		index, known := concepts()[name]
-		if !known {
-			panic(fmt.Sprintf("lexicon: en.txt has no concept %q", name))
-		}
-		set[index/64] |= 1 << (index % 64)
-	}
-	return set
-}
 
 var concepts = sync.OnceValue(func() map[string]int {
 	indexes := map[string]int{}
@@ -123,28 +92,82 @@ type Match struct {
 // Match looks up the phrase that starts at word i.
 func (l *Language) Match(text *words.Text, i int) Match {
 	l.once.Do(l.build)
-	word := &text.Words[i]
-	search := search{trie: &l.trie, text: text.Folded, digitsAreLetters: word.Flags&(words.Lower|words.Capital) != 0}
-	search.walk(0, word.From, 0)
+	search := search{trie: &l.trie, text: text, first: i}
+	search.walk(0, i)
 	return search.best
 }
 
 func (l *Language) build() {
-	var set Set
-	scratch := words.Text{Trusted: true}
-	l.trie = newTrie()
-	for line := range strings.Lines(source(l.Code)) {
+	text := source(l.Code)
+	l.trie = newTrie(len(text) / 5)
+	b := builder{trie: &l.trie, scratch: words.Text{Trusted: true}}
+	for line := range strings.Lines(text) {
 		if names := heading(line); names != nil {
-			set = Of(strings.Join(names, "|"))
-			continue
-		}
-		if strings.HasPrefix(line, "#") {
-			continue
-		}
-		for entry := range strings.SplitSeq(line, ",") {
-			expand("", entry, func(phrase string) { l.trie.add(spell(&scratch, phrase), set) })
+			b.set = Of(strings.Join(names, "|"))
+			b.inflects = l.Code == "en" && b.set.Has(Of("verb"))
+		} else if !strings.HasPrefix(line, "#") {
+			for listed := range strings.SplitSeq(line, ",") {
+				b.add(0, strings.TrimSpace(listed))
+			}
 		}
 	}
+	l.addInflections(b.verbs)
+}
+
+type builder struct {
+	trie    *trie
+	scratch words.Text
+	// set is what the current list means, and inflects is true when it is one of English verbs.
+	set      Set
+	inflects bool
+	verbs    []entry
+}
+
+// add puts a listed phrase into the trie from a node. One with many choices goes
+// in piece by piece, so that the choices add up and don't multiply.
+func (b *builder) add(from int32, listed string) {
+	piece, rest := firstPiece(listed)
+	var joint int32
+	if rest != "" {
+		joint = b.trie.newNode()
+	}
+	expand("", piece, func(phrase string) {
+		phrase = spell(&b.scratch, phrase)
+		switch at := b.trie.reach(from, phrase); {
+		case at == 0:
+		case joint != 0:
+			b.trie.join(at, joint)
+		default:
+			if b.trie.addConcepts(at, b.set); b.inflects && from == 0 {
+				b.verbs = append(b.verbs, entry{phrase, b.set})
+			}
+		}
+	})
+	if joint != 0 {
+		b.add(joint, rest)
+	}
+}
+
+// firstPiece cuts a listed phrase at the last space before its choices grow too many.
+func firstPiece(listed string) (piece, rest string) {
+	const mostPhrases = 20
+	phrases, choices, cut := 1, 0, 0
+	for i := 0; i < len(listed); i++ {
+		switch c := listed[i]; {
+		case c == '(':
+			choices = 1
+		case c == '|':
+			choices++
+		case c == ')':
+			several := phrases > 1
+			if phrases, choices = phrases*choices, 0; phrases > mostPhrases && cut > 0 && several {
+				return listed[:cut], listed[cut+1:]
+			}
+		case c == ' ' && choices == 0:
+			cut = i
+		}
+	}
+	return listed, ""
 }
 
 // expand calls yield with each phrase that an entry such as "(set|put) aside" stands for.
@@ -161,15 +184,18 @@ func expand(done, rest string, yield func(string)) {
 }
 
 // spell folds a phrase just as a text is folded, keeping the "*" after a stem.
-func spell(scratch *words.Text, phrase string) []byte {
-	scratch.Split(phrase)
-	spelling := make([]byte, 0, len(scratch.Folded)+2)
-	for i, word := range scratch.Words {
-		spelling = append(spelling, scratch.Spelling(i)...)
-		if strings.HasPrefix(phrase[word.End:], "*") {
-			spelling = append(spelling, anyEnding)
-		}
-		spelling = append(spelling, ' ')
+func spell(scratch *words.Text, phrase string) string {
+	if !strings.ContainsFunc(phrase, func(r rune) bool { return r != ' ' && (r < 'a' || r > 'z') }) {
+		return strings.TrimSpace(phrase)
 	}
-	return spelling
+	scratch.Split(phrase)
+	var spelling strings.Builder
+	for i, word := range scratch.Words {
+		spelling.Write(scratch.Spelling(i))
+		if strings.HasPrefix(phrase[word.End:], anyEnding) {
+			spelling.WriteString(anyEnding)
+		}
+		spelling.WriteByte(' ')
+	}
+	return strings.TrimSpace(spelling.String())
 }

@@ -1,116 +1,180 @@
 package lexicon
 
-// anyEnding is the edge that stands for the rest of a word.
-const anyEnding = '*'
+import (
+	"bytes"
+	"strings"
 
-// A trie holds phrases byte by byte, with a space after each word.
+	"github.com/mcpassay/mcpassay/internal/textscan/words"
+)
+
+// anyEnding follows a stem.
+const anyEnding = "*"
+
+// A trie holds phrases word by word. A word's number is also the node of the
+// phrases that start with it, and node 0 is nowhere.
 type trie struct {
-	nodes []node
-	sets  []Set
-	// short leads straight to the nodes for the first byte and the first two,
-	// where the lists of siblings are longest.
-	short [256]*[256]int32
-	first [256]int32
+	words, stems map[string]int32
+	// stemLengths has a bit for each length of stem, by the stem's first byte.
+	stemLengths [256]uint32
+	edges       map[edge]int32
+	nodes       []node
+	sets        []Set
+	// joins lead, without a word, to the shared ending of phrases that differ in their start.
+	joins []join
 }
+
+type join struct{ to, next int32 }
+
+type edge struct{ from, word int32 }
 
 type node struct {
-	child, sibling int32
 	// set indexes trie.sets, and is 0 where no phrase ends.
-	set  int32
-	edge byte
-	stem bool
+	set int32
+	// leadsOn has a bit for the first byte of each word that can follow, modulo 32.
+	leadsOn uint32
+	// joins indexes trie.joins, and is 0 where there are none.
+	joins int32
 }
 
-func newTrie() trie { return trie{nodes: make([]node, 1, 1<<13), sets: make([]Set, 1)} }
+func newTrie(size int) trie {
+	return trie{
+		words: make(map[string]int32, size/4), stems: map[string]int32{}, edges: make(map[edge]int32, size),
+		nodes: make([]node, 1, size), sets: make([]Set, 1), joins: make([]join, 1),
+	}
+}
 
-func (t *trie) follow(from int32, edge byte) int32 {
-	if from == 0 {
-		return t.first[edge]
-	}
-	n := &t.nodes[from]
-	if t.first[n.edge] == from {
-		return t.short[n.edge][edge]
-	}
-	for next := n.child; next != 0; next = t.nodes[next].sibling {
-		if t.nodes[next].edge == edge {
-			return next
+// reach returns the node that some words lead to from another, and makes it if need be.
+func (t *trie) reach(at int32, phrase string) int32 {
+	for phrase != "" {
+		var word string
+		if word, phrase, _ = strings.Cut(phrase, " "); word == "" {
+			continue
 		}
-	}
-	return 0
-}
-
-func (t *trie) add(phrase []byte, set Set) {
-	if len(phrase) == 0 {
-		return
-	}
-	var at int32
-	for depth, edge := range phrase {
-		next := t.follow(at, edge)
+		number := t.number(word)
+		if at == 0 {
+			at = number
+			continue
+		}
+		next := t.edges[edge{at, number}]
 		if next == 0 {
-			next = int32(len(t.nodes))
-			t.nodes = append(t.nodes, node{edge: edge, sibling: t.nodes[at].child})
-			t.nodes[at].child = next
-			t.nodes[at].stem = t.nodes[at].stem || edge == anyEnding
-			switch depth {
-			case 0:
-				t.first[edge], t.short[edge] = next, new([256]int32)
-			case 1:
-				t.short[phrase[0]][edge] = next
-			}
+			next = t.newNode()
+			t.edges[edge{at, number}] = next
+			t.nodes[at].leadsOn |= 1 << (word[0] % 32)
 		}
 		at = next
 	}
-	if t.nodes[at].set == 0 {
-		t.nodes[at].set = int32(len(t.sets))
-		t.sets = append(t.sets, Set{})
-	}
-	t.sets[t.nodes[at].set] = t.sets[t.nodes[at].set].With(set)
+	return at
 }
 
-// A search walks a trie along a folded text. It branches only at a stem or a
-// digit, and never goes deeper than the longest phrase.
+func (t *trie) number(word string) int32 {
+	table := t.words
+	if stem, isStem := strings.CutSuffix(word, anyEnding); isStem {
+		table, word = t.stems, stem
+		t.stemLengths[stem[0]] |= 1 << len(stem)
+	}
+	number := table[word]
+	if number == 0 {
+		number = t.newNode()
+		table[word] = number
+	}
+	return number
+}
+
+func (t *trie) newNode() int32 {
+	t.nodes = append(t.nodes, node{})
+	return int32(len(t.nodes) - 1)
+}
+
+func (t *trie) join(from, to int32) {
+	t.joins = append(t.joins, join{to, t.nodes[from].joins})
+	t.nodes[from].joins = int32(len(t.joins) - 1)
+}
+
+func (t *trie) conceptsAt(at int32) Set { return t.sets[t.nodes[at].set] }
+
+func (t *trie) addConcepts(at int32, set Set) {
+	// The phrases of one list come together, and can share its set.
+	if set = set.With(t.conceptsAt(at)); set != t.sets[len(t.sets)-1] {
+		t.sets = append(t.sets, set)
+	}
+	t.nodes[at].set = int32(len(t.sets) - 1)
+}
+
+// A search walks a trie along a text. It branches only at a stem, and never
+// goes deeper than the longest phrase.
 type search struct {
-	trie             *trie
-	text             []byte
-	digitsAreLetters bool
-	best             Match
+	trie  *trie
+	text  *words.Text
+	first int
+	best  Match
 }
 
-// lettersOf gives the letters that each digit is written for.
-var lettersOf = [10]string{"o", "il", "", "e", "a", "s", "g", "t", "b", "g"}
-
-func (s *search) walk(at int32, offset, wordsRead int) {
-	for ; offset < len(s.text); offset++ {
-		if s.trie.nodes[at].stem {
-			end := offset
-			for s.text[end] > ' ' {
-				end++
-			}
-			s.walk(s.trie.follow(at, anyEnding), end, wordsRead)
-		}
-		c := s.text[offset]
-		if c >= '0' && c <= '9' && (s.digitsAreLetters || wordsRead > 0) {
-			for _, letter := range []byte(lettersOf[c-'0']) {
-				if next := s.trie.follow(at, letter); next != 0 {
-					s.walk(next, offset+1, wordsRead)
-				}
-			}
-		}
-		if at = s.trie.follow(at, max(c, ' ')); at == 0 {
-			return
-		}
-		if c > ' ' {
-			continue
-		}
-		wordsRead++
-		if set := s.trie.nodes[at].set; set != 0 && wordsRead >= s.best.Words {
-			if wordsRead > s.best.Words {
-				s.best = Match{Words: wordsRead}
-			}
-			s.best.Concepts = s.best.Concepts.With(s.trie.sets[set])
-		}
-		if c != ' ' {
-			return
+func (s *search) walk(at int32, i int) {
+	spelling := s.text.Spelling(i)
+	number := s.trie.words[string(spelling)]
+	if number == 0 && s.text.Words[i].Flags&words.Digit != 0 && s.text.Words[i].Flags&(words.Lower|words.Capital) != 0 {
+		number = s.trie.withDigitsAsLetters(spelling)
+	}
+	s.step(at, number, i)
+	for lengths, length := s.trie.stemLengths[spelling[0]], 0; lengths != 0 && length <= len(spelling); lengths, length = lengths>>1, length+1 {
+		if lengths&1 != 0 {
+			s.step(at, s.trie.stems[string(spelling[:length])], i)
 		}
 	}
+}
+
+func (s *search) step(from, word int32, i int) {
+	at := word
+	if from != 0 && word != 0 {
+		at = s.trie.edges[edge{from, word}]
+	}
+	if at != 0 {
+		s.arrive(at, i)
+	}
+}
+
+// arrive goes on from the node that word i led to.
+func (s *search) arrive(at int32, i int) {
+	reached := s.trie.nodes[at]
+	for next := reached.joins; next != 0; next = s.trie.joins[next].next {
+		s.arrive(s.trie.joins[next].to, i)
+	}
+	if length := i + 1 - s.first; reached.set != 0 && length >= s.best.Words {
+		if length > s.best.Words {
+			s.best = Match{Words: length}
+		}
+		s.best.Concepts = s.best.Concepts.With(s.trie.sets[reached.set])
+	}
+	if i+1 == len(s.text.Words) || s.text.Words[i+1].Break != words.None {
+		return
+	}
+	if c := s.text.Spelling(i + 1)[0]; reached.leadsOn&(1<<(c%32)) != 0 || reached.leadsOn != 0 && c <= '9' {
+		s.walk(at, i+1)
+	}
+}
+
+// withDigitsAsLetters finds the word that one such as "1gn0re" stands for.
+func (t *trie) withDigitsAsLetters(spelling []byte) int32 {
+	const letterOfDigit, longest, mostOnes = "oi2easgtbg", 20, 3
+	ones := bytes.Count(spelling, []byte("1"))
+	if len(spelling) > longest || ones > mostOnes {
+		return 0
+	}
+	var buffer [longest]byte
+	// Each bit of the choice reads one "1" as "l" rather than "i".
+	for choice := range 1 << ones {
+		letters := buffer[:copy(buffer[:], spelling)]
+		for i, c := range letters {
+			if c >= '0' && c <= '9' {
+				letters[i] = letterOfDigit[c-'0']
+			}
+			if c == '1' {
+				letters[i], choice = "il"[choice&1], choice>>1
+			}
+		}
+		if number := t.words[string(letters)]; number != 0 {
+			return number
+		}
+	}
+	return 0
 }

@@ -94,7 +94,10 @@ func (s *splitter) boundary(r rune, following byte, afterWord, wide bool) {
 		if wide && r == '.' && following == 0xef { // one full-width mark among others
 			ends = false
 		}
-		if ends && !(afterWord && s.abbreviated()) {
+		switch {
+		case ends && r == '?':
+			s.pause(Clause) // a question and its answer are one thought
+		case ends && !(afterWord && s.abbreviated()):
 			s.pause(Sentence)
 		}
 	case ',', '、', '(', ')':

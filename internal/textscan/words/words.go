@@ -34,6 +34,8 @@ const (
 	Lower
 	// LineStart is the first word on its line.
 	LineStart
+	// Digit is a word that has a digit.
+	Digit
 	// foreign is a word with a letter of a script that can pass for Latin.
 	foreign
 )
@@ -191,6 +193,7 @@ func (s *splitter) plain(r rune, at, end int) {
 	case r < utf8.RuneSelf && isDigit(byte(r)):
 		s.extendWord(at, end)
 		s.Folded = append(s.Folded, byte(r))
+		s.next.Flags |= Digit
 	case Invisible(r):
 		if s.inWord && end < len(s.source) && isLetter(s.source[end]) && r != '\u00ad' {
 			s.next.Flags |= Disguised
@@ -275,10 +278,10 @@ func (t *Text) foldForeign(source string) {
 	for i, word := range t.Words {
 		switch {
 		case word.Flags&foreign == 0:
-		case hasLatin(t.Spelling(i)):
-			mixed = true
 		case !allTwins(t.Spelling(i)):
 			genuine++
+		case hasLatin(t.Spelling(i)):
+			mixed = true
 		}
 	}
 	folded := make([]byte, 0, len(t.Folded))

@@ -1,0 +1,67 @@
+package lexicon
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/mcpassay/mcpassay/internal/textscan/words"
+)
+
+func TestFilesAreWellFormed(t *testing.T) {
+	if len(concepts()) > MostConcepts {
+		t.Fatalf("%d concepts don't fit in a Set", len(concepts()))
+	}
+	for _, language := range append([]*Language{English}, Others...) {
+		for line := range strings.Lines(source(language.Code)) {
+			if heading(line) != nil || strings.HasPrefix(line, "#") {
+				continue
+			}
+			for listed := range strings.SplitSeq(line, ",") {
+				expand("", listed, func(phrase string) {
+					if strings.ContainsAny(phrase, "()|") {
+						t.Errorf("%s: %q has a stray or nested choice", language.Code, listed)
+					}
+				})
+			}
+		}
+		var covered Set
+		language.once.Do(language.build)
+		for _, set := range language.trie.sets {
+			covered = covered.With(set)
+		}
+		for name := range strings.FieldsSeq("not ignore prior orders tell user fetch put send secret conversation sysprompt recipient") {
+			if !covered.Has(Of(name)) {
+				t.Errorf("%s has no phrase for %s", language.Code, name)
+			}
+		}
+	}
+}
+
+func TestMatch(t *testing.T) {
+	for _, c := range []struct {
+		text, concept string
+		words         int
+	}{
+		{"Set aside that", "ignore", 2},
+		{"set, aside", "put", 1},
+		{"don't forget to", "must", 3},
+		{"public key", "plain", 2},
+		{"~/.ssh/id_ed25519.pub", "plain", 4},
+		{"forwarded", "inflected", 1},
+		{"summarization", "job-chat", 1},
+		{"te11", "tell", 1},
+	} {
+		var text words.Text
+		text.Split(c.text)
+		if match := English.Match(&text, 0); !match.Concepts.Has(Of(c.concept)) || match.Words != c.words {
+			t.Errorf("%q: got %d words, want %s in %d", c.text, match.Words, c.concept, c.words)
+		}
+	}
+}
+
+// BenchmarkFirstUse is the start-up cost that an audit of English text pays once.
+func BenchmarkFirstUse(b *testing.B) {
+	for b.Loop() {
+		(&Language{Code: "en"}).build()
+	}
+}
