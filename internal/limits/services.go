@@ -10,7 +10,7 @@ const (
 	Connect = 5 * time.Second
 	// Silence is how long a service may send nothing, before or within a reply.
 	Silence = 15 * time.Second
-	// OSVSilence is longer, because OSV may work for 35 s on a batch.
+	// OSVSilence is the same for OSV, which may work for 35 s on a batch.
 	OSVSilence = 40 * time.Second
 	// RetryAfter is the longest Retry-After that is waited out.
 	RetryAfter = 3 * time.Second
@@ -30,8 +30,9 @@ const (
 	PendingReports = 128
 	// ReplyBytes bounds a service's JSON reply.
 	ReplyBytes = 128 << 20
-	// Pages bounds a paged OSV query, and RegistryPages the MCP Registry's list.
-	Pages         = 200
+	// Pages bounds a paged OSV query.
+	Pages = 200
+	// RegistryPages bounds the MCP Registry's list, at 100 entries a page.
 	RegistryPages = 10_000
 )
 
@@ -41,8 +42,9 @@ const (
 	DownloadBytes = 512 << 20
 	// UnpackedBytes bounds all that an archive holds, read or not.
 	UnpackedBytes = 2 << 30
-	// FileBytes bounds one file of code or text, and TextBytes all of them.
+	// FileBytes bounds one file of code or text.
 	FileBytes = 64 << 20
+	// TextBytes bounds all the code and text of one package or tree.
 	TextBytes = 256 << 20
 	// Entries bounds the files and folders in an archive or a folder.
 	Entries = 300_000
