@@ -220,8 +220,13 @@ func TestBetweenSourceAndARunningServer(t *testing.T) {
 
 func TestBetweenASavedListAndARunningServer(t *testing.T) {
 	running := kiln(t).tools(checks.SideEndpoint, `{"name": "cool", "title": "Cool"}`).stored()
-	for saved, want := range map[string]string{`{"name": "cool"}`: "", `{"name": "cool", "title": "Vent"}`: "tool-changed cool title: [-Vent-] {+Cool+}"} {
-		if got, _ := Between(kiln(t).tools(checks.SideFile, saved).stored(), running); summary(got) != want {
+	for saved, want := range map[string]string{
+		`{"name": "cool", "location": {"file": "a.js"}}`: "",
+		`{"name": "cool", "title": "Vent"}`:              "tool-changed cool title: [-Vent-] {+Cool+}",
+	} {
+		file := kiln(t).tools(checks.SideFile, saved)
+		file.declares(checks.KindServer, `{"title": "Kiln"}`)
+		if got, _ := Between(file.stored(), running); summary(got) != want {
 			t.Errorf("%s: got %v", saved, got)
 		}
 	}

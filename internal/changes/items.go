@@ -64,9 +64,9 @@ func (l Listing) asSavedIn(saved Listing) Listing {
 		root, _, _ := strings.Cut(path, ".")
 		return root != "description" && root != "inputSchema" && root != "annotations"
 	}
-	for _, item := range saved.Items {
+	for key, item := range saved.Items {
 		for path, value := range item {
-			if isExtra(path, value) {
+			if strings.HasPrefix(key, "tool/") && isExtra(path, value) {
 				return l
 			}
 		}

@@ -12,7 +12,8 @@ func splitCommand(command string) [][]string {
 		return splitScript(command)
 	}
 	// The path runs to the first word that names a program, or else to the first flag.
-	for end := range len(command) + 1 {
+	const longestPath = 4096
+	for end := range min(len(command), longestPath) + 1 {
 		if end < len(command) && command[end] != ' ' {
 			continue
 		}
@@ -24,7 +25,7 @@ func splitCommand(command string) [][]string {
 			return steps
 		}
 	}
-	return nil
+	return splitScript(command)
 }
 
 var (
