@@ -27,6 +27,8 @@ type Error struct {
 	retryAfter time.Duration
 	// lasts is how long the host's other requests would fail alike.
 	lasts time.Duration
+	// unreachable is true when no connection could be made.
+	unreachable bool
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -70,9 +72,9 @@ func networkFault(ctx context.Context, service *Service, err error) *Error {
 	case errors.Is(err, errRedirect):
 		return BadReply(service, errRedirect.Error())
 	case errors.Is(err, errProxy), operation != nil && operation.Op == "proxyconnect":
-		return &Error{Cause: "proxy", Message: "the proxy doesn't reach " + service.Name + "; check HTTPS_PROXY", lasts: unreachableFor}
+		return &Error{Cause: "proxy", Message: "the proxy doesn't reach " + service.Name + "; check HTTPS_PROXY", lasts: unreachableFor, unreachable: true}
 	case operation != nil && operation.Op == "dial":
-		return &Error{Cause: "no-network", Message: "can't reach " + service.Name + "; check the network", lasts: unreachableFor}
+		return &Error{Cause: "no-network", Message: "can't reach " + service.Name + "; check the network", lasts: unreachableFor, unreachable: true}
 	case badCertificate:
 		return &Error{Cause: "bad-certificate", Message: service.Name + "'s certificate isn't trusted; check for a proxy or a sign-in page", lasts: unreachableFor}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -105,6 +106,25 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 				t.Error(got)
 			}
 		})
+	}
+}
+
+func TestFailedDialIsRetriedOnlyForAHostThatHasAnswered(t *testing.T) {
+	for answered, want := range map[bool]string{false: "no-network no-network", true: "200  200 "} {
+		f := serve(t, func(_ int64, w http.ResponseWriter, _ *http.Request) { w.Header().Set("Connection", "close") })
+		if answered {
+			f.get(t.Context(), "/first")
+		}
+		dial, failed := f.transport.base.DialContext, atomic.Bool{}
+		f.transport.base.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+			if !failed.Swap(true) {
+				return nil, &net.OpError{Op: "dial", Err: errors.New("no route")}
+			}
+			return dial(ctx, network, address)
+		}
+		if got := f.get(t.Context(), "/a") + " " + f.get(t.Context(), "/b"); got != want {
+			t.Errorf("answered %t: %q", answered, got)
+		}
 	}
 }
 

@@ -41,6 +41,9 @@ func (c *Client) send(ctx context.Context, key cache.Key, request Request, stale
 		if !isFault {
 			return response, err
 		}
+		if fault.unreachable && host.answered.Load() { // a hiccup, which must not cost a whole batch
+			fault.attempts, fault.lasts = 2, 0
+		}
 		if attempt >= fault.attempts {
 			host.block(fault)
 			return nil, fault

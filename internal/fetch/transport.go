@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mcpassay/mcpassay/internal/limits"
@@ -21,6 +22,8 @@ type transport struct {
 
 type host struct {
 	slots chan struct{}
+	// answered is set once the host has replied, which shows that there is a way to it.
+	answered atomic.Bool
 
 	mutex sync.Mutex
 	fault *Error
@@ -33,6 +36,8 @@ func newTransport() *transport {
 		DialContext:         (&net.Dialer{Timeout: limits.Connect}).DialContext,
 		TLSHandshakeTimeout: limits.Connect,
 		ForceAttemptHTTP2:   true,
+		// A retry must not go down the same dead connection.
+		HTTP2:               &http.HTTP2Config{SendPingTimeout: limits.Connect, PingTimeout: limits.Connect},
 		MaxIdleConnsPerHost: limits.RequestsPerHost,
 		IdleConnTimeout:     30 * time.Second,
 		OnProxyConnectResponse: func(_ context.Context, _ *url.URL, _ *http.Request, reply *http.Response) error {
@@ -57,7 +62,8 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func (t *transport) roundTrip(request *http.Request, started func()) (*http.Response, error) {
-	slots := t.host(request.URL).slots
+	destination := t.host(request.URL)
+	slots := destination.slots
 	select {
 	case slots <- struct{}{}:
 	case <-request.Context().Done():
@@ -70,6 +76,7 @@ func (t *transport) roundTrip(request *http.Request, started func()) (*http.Resp
 		release()
 		return nil, err
 	}
+	destination.answered.Store(true)
 	reply.Body = releasingBody{reply.Body, release}
 	return reply, nil
 }
