@@ -84,9 +84,9 @@ func generatesFrom(files map[string][]byte, spec string) bool {
 // listedTools finds a tools list, bare or under "tools", or a file that is one tool.
 // A bundle's manifest lists its tools without their schemas.
 func listedTools(data source.Value, isManifest bool) (tools []openapi.Tool) {
-	items, isList := data.([]source.Value)
+	items, _ := data.([]source.Value)
 	if root, ok := data.(*source.Object); ok {
-		if items, isList = root.Get("tools").([]source.Value); !isList && !isManifest {
+		if items, _ = root.Get("tools").([]source.Value); items == nil && !isManifest {
 			items = []source.Value{root}
 		}
 	}

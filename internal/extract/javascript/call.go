@@ -17,14 +17,14 @@ type code struct {
 	spent, vague int
 	// gains and round are the machine's counts at the latest call.
 	gains, round int
-	called bool
+	called       bool
 }
 
 type function struct {
 	*code
-	scope            *scope
-	name             *js.Var
-	arrow, generator bool
+	scope                     *scope
+	name                      *js.Var
+	arrow, generator, hoisted bool
 	// home is the object that a method belongs to.
 	home   *object
 	class  *class
@@ -48,7 +48,7 @@ func (m *machine) closure(s *scope, f *function, params *js.Params, body *js.Blo
 		m.codes[body] = f.code
 		if s.frame.module.worthForcing(body) {
 			queue := &m.later
-			if len(params.List) == 0 && f.home == nil && f.name == nil && s.frame.body == nil {
+			if len(params.List) == 0 && !f.hoisted && s.frame.body == nil && (f.home == nil || len(f.home.keys) == 0) {
 				queue = &m.first
 			}
 			*queue = append(*queue, func() {
@@ -62,13 +62,13 @@ func (m *machine) closure(s *scope, f *function, params *js.Params, body *js.Blo
 }
 
 // callBlind calls a function with nothing known of its arguments.
-func (m *machine) callBlind(o *object, this value) value {
+func (m *machine) callBlind(o *object, this value) {
 	var args []value
 	if o.fn.code != nil {
 		args = slices.Repeat([]value{unknown{}}, len(o.fn.params.List)+1)
 	}
 	m.blind = o.fn.code
-	return m.call(o, this, args)
+	m.call(o, this, args)
 }
 
 func callable(v value) (*object, bool) {

@@ -26,7 +26,7 @@ type machine struct {
 	blind *code
 	// gains counts the names and descriptions met. Work that adds to it is worth going on with.
 	gains, lastGain int
-	described map[string]int
+	described       map[string]int
 	// round goes up when every function is to have its allowance anew.
 	round int
 	// entered counts the functions that have been called.

@@ -55,7 +55,8 @@ func isCode(name string) bool {
 // isScript reports whether a file is JavaScript or TypeScript that can run.
 func isScript(name string, content []byte) bool {
 	if extension := path.Ext(name); extension != "" {
-		return slices.Contains(codeExtensions, extension) && !(needsCompiling(name) && strings.HasSuffix(strings.TrimSuffix(name, extension), ".d"))
+		onlyTypes := needsCompiling(name) && strings.HasSuffix(strings.TrimSuffix(name, extension), ".d")
+		return slices.Contains(codeExtensions, extension) && !onlyTypes
 	}
 	line, _, _ := bytes.Cut(content, []byte("\n"))
 	return bytes.HasPrefix(line, []byte("#!")) && (bytes.Contains(line, []byte("node")) || bytes.Contains(line, []byte("bun")))

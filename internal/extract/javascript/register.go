@@ -207,7 +207,7 @@ func (m *machine) sortArguments(c *candidate, args []value) bool {
 		m.copyFields(c.fields, o)
 		return o.kind == plainObject && o.fn == nil && (firstKey(o, []string{"name"}) != "" || c.onServer)
 	}
-	if len(args) == 0 || len(args) == 1 && !(c.onServer && opaque(args[0])) {
+	if len(args) == 0 || len(args) == 1 && (!c.onServer || !opaque(args[0])) {
 		return false
 	}
 	c.name, c.fields = args[0], m.newObject()

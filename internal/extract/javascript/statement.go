@@ -35,7 +35,7 @@ func (m *machine) block(s *scope, list []js.IStmt) flow {
 			node = export.Decl
 		}
 		if f, ok := node.(*js.FuncDecl); ok && f.Name != nil {
-			s.put(declared(f.Name), m.closure(s, &function{generator: f.Generator}, &f.Params, &f.Body))
+			s.put(declared(f.Name), m.closure(s, &function{generator: f.Generator, hoisted: true}, &f.Params, &f.Body))
 		}
 	}
 	return m.statements(s, list)
@@ -309,11 +309,12 @@ func (m *machine) forEach(s *scope, init js.IExpr, body *js.BlockStmt, items []v
 	}
 	budget := m.newBudget(s.frame.allowance + limits.ScriptTurnSteps*len(items))
 	for _, item := range items {
-		end := turn(item)
-		if end == returned {
-			return end
-		} else if end == broke {
+		switch turn(item) {
+		case returned:
+			return returned
+		case broke:
 			return onward
+		case onward, continued:
 		}
 		if !budget.allows() {
 			open = true

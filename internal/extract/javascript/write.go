@@ -161,7 +161,8 @@ func (m *machine) declareEntry(e entry, sharedSite bool) {
 		declaration.Add("description", source.Unknown{})
 	}
 	schema := w.inputSchema(m.schemaOf(e.fields))
-	if e.kind == checks.KindTool {
+	switch {
+	case e.kind == checks.KindTool:
 		w.member(declaration, "inputSchema", schema, 0)
 		if e.fields.has("outputSchema") {
 			w.member(declaration, "outputSchema", w.inputSchema(m.get(e.fields, "outputSchema")), 0)
@@ -171,9 +172,9 @@ func (m *machine) declareEntry(e entry, sharedSite bool) {
 		} else if m.found.addsHints {
 			declaration.Add("annotations", source.Unknown{})
 		}
-	} else if e.fields.has("arguments") {
+	case e.fields.has("arguments"):
 		w.member(declaration, "arguments", m.get(e.fields, "arguments"), 0)
-	} else if e.kind == checks.KindPrompt {
+	case e.kind == checks.KindPrompt:
 		w.member(declaration, "arguments", m.promptArguments(schema), 0)
 	}
 	w.rest(declaration, e)
