@@ -288,10 +288,18 @@ func (r *reader) assign(s *scope, target ast.Expr, v value) {
 func (r *reader) write(c *cell, v value) {
 	switch {
 	case c == nil:
-	case c.born < r.branch && !grows(c.value, v):
-		c.value = join(v, c.value)
-	default:
+	case c.born >= r.branch:
 		c.value = v
+	case grows(c.value, v):
+		longer := r.iterate(v)
+		for i := len(r.iterate(c.value).items); i < len(longer.items); i++ {
+			if _, isOption := longer.items[i].(*libraryCall); isOption {
+				longer.items[i] = join(longer.items[i], null{}) // it may not be applied
+			}
+		}
+		c.value = longer
+	default:
+		c.value = join(v, c.value)
 	}
 }
 

@@ -226,8 +226,11 @@ func (r *reader) declareFile(f *file, tree *ast.File) {
 			f.names[r.packageName(local)] = importPath
 		default:
 			f.names[importName(importPath)] = importPath
-			if isSDK(importPath) && f.names["mcp"] == "" && strings.Contains(path.Base(importPath), "mcp") {
-				f.names["mcp"] = importPath
+			// Second guesses, for a path that ends in something like "acme-sdk-go".
+			for word := range strings.SplitSeq(path.Base(importPath), "-") {
+				if f.names[word] == "" {
+					f.names[word] = importPath
+				}
 			}
 		}
 	}
@@ -323,11 +326,17 @@ func (r *reader) initialize(g *global) {
 		} else if values := r.specValues(s, g.spec, g.index, g.index+1); len(values) > 0 {
 			g.value = values[0]
 		}
-		if g.spec.Values == nil && (g.value == false || g.value == plain("") || g.value == null{}) {
+		if g.spec.Values == nil && (g.value == false || g.value == plain("") || g.value == null{} && !isCollection(g.spec.Type)) {
 			g.value = join(g.value, unknown{}) // a flag or the linker sets it
 		}
 	})
 	r.branch, r.handler = branch, handler
+}
+
+func isCollection(kind ast.Expr) bool {
+	_, isSlice := kind.(*ast.ArrayType)
+	_, isMap := kind.(*ast.MapType)
+	return isSlice || isMap
 }
 
 // embeds returns the pattern of a variable's go:embed line, if it has one.

@@ -64,7 +64,7 @@ func (r *reader) noteRecord(d *record, at checks.Location) {
 		r.record(entryKind(library.name), d, at)
 	case join(d.get("Instructions"), d.get("instructions")) != nil && join(d.get("ServerInfo"), d.get("serverInfo")) != nil:
 		r.record(checks.KindServer, d, at)
-	case !named:
+	case !named || own == nil && !isExternal && !d.isMap:
 	case d.get("inputSchema") != nil && (!d.decoded || slices.Contains(d.keys, value(plain("inputSchema")))),
 		!d.decoded && d.get("InputSchema") != nil && !r.isForModelAPI(own):
 		r.shapes = append(r.shapes, r.newEntry(checks.KindTool, d, at))
@@ -171,11 +171,12 @@ func (r *reader) apply(target *record, option value, call arguments) {
 	case *closure:
 		r.invoke(option, arguments{slice: slice{items: []value{target}}, at: call.at}, false)
 	case *libraryCall:
-		if option.args == nil || !isSDK(option.path) {
+		switch {
+		case option.args == nil || !isSDK(option.path):
 			r.apply(target, unknown{}, call)
-		} else if target.isMap {
+		case target.isMap:
 			r.applyToProperty(target, option, call)
-		} else {
+		default:
 			r.applyToEntry(target, option, call)
 		}
 	case null:

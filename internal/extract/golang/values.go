@@ -240,8 +240,13 @@ func (r *reader) store(d *record, k, v value) {
 	r.Spend(source.EntrySteps + size(k))
 	if d.born < r.branch {
 		old := d.get(k)
+		if name, isField := k.(string); isField && old == nil {
+			old = r.promoted(d, name, 0)
+		}
 		if _, isFlag := v.(bool); old == nil && isFlag {
 			old = unknown{}
+		} else if old == nil && k == "Annotations" {
+			old = null{}
 		}
 		v = join(v, old)
 	}

@@ -137,7 +137,8 @@ func isRegistering(name string) bool {
 // postpone keeps statements that weren't reached, since a setting that we took
 // at its default may let them run.
 func (r *reader) postpone(s *scope, statements ...*syntax.Node) {
-	if r.Stopped() || len(statements) == 0 {
+	// What a loop passes over would later see the variables of another round.
+	if r.Stopped() || len(statements) == 0 || s.loops > 0 && !r.Exhausted() {
 		return
 	}
 	r.Spend(len(statements) / 4)

@@ -38,14 +38,15 @@ func (r *reader) declare() {
 		name, _ := asString(r.field(e, "name"))
 		description, _ := pick(r.field(e, "description")).(text)
 		fn := innermost(e.fn)
-		return !book.tools[name] && !(e.doubtful && book.texts[description]) && (fn == nil || !book.functions[fn.node])
+		return !book.tools[name] && (!e.doubtful || !book.texts[description]) && (fn == nil || !book.functions[fn.node])
 	}
 	write(r.entries, func(e *entry) bool { return !e.speculative })
 	write(r.entries, func(e *entry) bool { return e.speculative && (e.fn == nil || isNew(e)) })
 	write(r.shapes, isNew)
 	gaps := r.unreached()
 	for _, e := range book.lost {
-		if e.kind == checks.KindTool && !e.doubtful && !(book.named[e.at] && (e.speculative || r.isSupposed(e))) {
+		explained := book.named[e.at] && (e.speculative || r.isSupposed(e))
+		if e.kind == checks.KindTool && !e.doubtful && !explained {
 			r.out.Gap("the name of a tool registered at %s couldn't be worked out", e.at)
 			gaps++
 		}

@@ -20,6 +20,9 @@ func (r *reader) block(s *scope, n *syntax.Node) flow {
 	if n == nil {
 		return flowNext
 	}
+	if r.leadsToSite(n) {
+		r.visited[n] = true
+	}
 	for i, statement := range n.Kids {
 		if r.Exhausted() {
 			r.postpone(s, n.Kids[i:]...)
@@ -219,7 +222,10 @@ func (r *reader) execFor(s *scope, n *syntax.Node) flow {
 	items, body := r.iterate(over), n.Kids[2]
 	for _, item := range items.items {
 		r.assign(s, n.Kids[0], item)
-		switch outcome := r.block(s, body); {
+		s.loops++
+		outcome := r.block(s, body)
+		s.loops--
+		switch {
 		case outcome == flowBreak:
 			return flowNext
 		case r.Exhausted():

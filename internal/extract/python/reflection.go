@@ -66,6 +66,9 @@ func (r *reader) getattr(onlyAsk bool, holder, k, fallback value) value {
 		return unknownFrom(holder, k)
 	}
 	v := r.findAttribute(holder, name)
+	if _, isText := holder.(text); isText && name != "strip" && name != "split" && name != "lower" {
+		v = nil // code asks a string for a mark that only its functions have
+	}
 	switch {
 	case onlyAsk && (opaque(v) || opaque(holder)):
 		return unknownFrom(holder)

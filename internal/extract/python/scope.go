@@ -17,6 +17,8 @@ type scope struct {
 	shared map[string]*scope
 	class  *class
 	frame  *frame
+	// loops counts the loops over known items that are running in it.
+	loops int
 }
 
 type frame struct {
@@ -91,7 +93,7 @@ func (r *reader) store(d *dict, k, v value) {
 	r.Spend(entrySteps + size(k))
 	if d.born < r.branch {
 		old := d.get(k)
-		if _, isFlag := v.(bool); old == nil && isFlag {
+		if _, isFlag := v.(bool); old == nil && (isFlag || key(k) == "annotations") {
 			old = unknown{}
 		}
 		v = join(v, r.settleIfSet(old))

@@ -151,7 +151,13 @@ func (r *reader) callSDK(path string, args arguments) value {
 	name := lastName(path)
 	if name == "launch" && args.named.get("mcp_server") == true || isSDK(path) && isGenerator(name) {
 		r.out.Gap("tools are generated at run time by %s at %s", name, args.at)
-		return &instance{path: "fastmcp.FastMCP", attrs: r.newDict(), at: args.at}
+		server := &instance{path: "fastmcp.FastMCP", attrs: r.newDict(), at: args.at}
+		if args.named != nil {
+			r.merge(server.attrs, args.named)
+		}
+		r.noteServer(server)
+		r.Task(func() { r.readOpenAPI(server, args) })
+		return server
 	}
 	if !isSDK(path) {
 		return nil
@@ -178,6 +184,17 @@ func (r *reader) callSDK(path string, args arguments) value {
 	}
 	return nil
 }
+
+// register records a function as a tool. One that is only marked as such, with no
+// server, carries its entry to the add_tool that comes later.
+func (r *reader) register(e *entry) {
+	r.record(e)
+	if fn := functionOf(e.fn); fn != nil && e.server == nil {
+		fn.attrs.set(marker, &instance{path: "fastmcp.Tool", attrs: e.fields, entry: e})
+	}
+}
+
+const marker = "__fastmcp__"
 
 // namedFields gathers a registration's arguments by name, from a position on.
 func (r *reader) namedFields(kind checks.Kind, args arguments, from int) *dict {
@@ -240,7 +257,7 @@ func (r *reader) decorator(server *instance, kind checks.Kind, args arguments) v
 		if fn == nil {
 			return unknown{}
 		}
-		r.record(&entry{kind: kind, fields: r.namedFields(kind, args, 0), fn: fn, server: server, at: args.at, open: args.open})
+		r.register(&entry{kind: kind, fields: r.namedFields(kind, args, 0), fn: fn, server: server, at: args.at, open: args.open})
 		return fn
 	}}
 }
@@ -253,20 +270,24 @@ func (r *reader) add(server *instance, kind checks.Kind, args arguments) value {
 			subject = args.named.get(name)
 		}
 	}
-	if made, isInstance := pick(subject).(*instance); isInstance && made.entry != nil {
+	made, isInstance := pick(subject).(*instance)
+	if fn := functionOf(subject); fn != nil && len(args.positional) == 1 && args.named == nil {
+		made, isInstance = fn.attrs.get(marker).(*instance)
+	}
+	if isInstance && made.entry != nil && (made.entry.kind == kind || functionOf(subject) == nil) {
 		if made.entry.server != nil && made.entry.server != server {
 			twin := *made.entry
 			r.record(&twin)
 		}
 		made.entry.server = server
-		return made
+		return subject
 	}
 	e := &entry{kind: kind, fields: r.namedFields(kind, args, 1), fn: subject, server: server, at: args.at, open: args.open}
 	if _, isText := asString(subject); isText {
 		e.fields, e.fn = r.namedFields(kind, args, 0), nil
 	}
 	if server != nil || kind == checks.KindTool || functionOf(subject) != nil {
-		r.record(e)
+		r.register(e)
 	}
 	return join(subject, unknown{})
 }

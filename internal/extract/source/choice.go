@@ -133,10 +133,13 @@ func IsTelling(name string) bool {
 // Place says where a declaration is. One that a shared wrapper makes at site is
 // where its name and description stand together.
 func Place(site checks.Location, name String, description Value) checks.Location {
-	const near = 30
+	const nameLines, descriptionLines = 2, 30
 	text, _ := description.(String)
-	follows := func(a, b checks.Location) bool { return a.File == b.File && a.Line >= b.Line && a.Line <= b.Line+near }
-	if !follows(name.At, site) && !follows(text.At, site) && name.At.File != "" && follows(text.At, name.At) {
+	follows := func(a, b checks.Location, lines int) bool {
+		return a.File == b.File && a.Line >= b.Line && a.Line <= b.Line+lines
+	}
+	if !follows(name.At, site, nameLines) && name.At.File != "" && follows(text.At, name.At, descriptionLines) &&
+		(name.At.Line > site.Line || !follows(text.At, site, descriptionLines)) {
 		return name.At
 	}
 	return site

@@ -112,7 +112,7 @@ var runesByName = sync.OnceValue(func() map[string]rune {
 		"ZWSP": 0x200B, "ZWNJ": 0x200C, "ZWJ": 0x200D, "LRM": 0x200E, "RLM": 0x200F, "LRE": 0x202A, "RLE": 0x202B,
 		"PDF": 0x202C, "LRO": 0x202D, "RLO": 0x202E, "WJ": 0x2060, "LRI": 0x2066, "RLI": 0x2067, "FSI": 0x2068,
 		"PDI": 0x2069, "BOM": 0xFEFF, "ZWNBSP": 0xFEFF, "BYTE ORDER MARK": 0xFEFF, "SHY": 0xAD, "NBSP": 0xA0,
-		"ESC": 0x1B, "ESCAPE": 0x1B, "LF": '\n', "LINE FEED": '\n', "SP": ' ',
+		"ESC": 0x1B, "ESCAPE": 0x1B, "LF": '\n', "LINE FEED": '\n', "SP": ' ', "CR": '\r', "CARRIAGE RETURN": '\r',
 	}
 	for r := rune(0); r <= 0xE01EF; r++ {
 		if r == 0x20000 {
