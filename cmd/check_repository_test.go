@@ -74,8 +74,12 @@ func TestForkDoesNotBorrowTheOriginalsResult(t *testing.T) {
 	_, original := s.AddNPMServer("kiln-mcp", "oven/kiln")
 	fork := s.AddRepo("fork/kiln", original.Files)
 	s.audit("github:fork/kiln").is("source-repository=pass", "repository-match=fail")
-	fork.Files = fork.Files.With(poisonedCode)
-	s.audit("github:fork/kiln").is("hidden-instructions=fail").says(`"count":3`)
+	s.TakeRequests()
+	fork.Parent, fork.Files = "oven/kiln", fork.Files.With(poisonedCode)
+	s.audit("github:fork/kiln").is("hidden-instructions=fail", "repository-match=fail").says(`"count":3`)
+	if calls := s.TakeRequests("github"); len(calls) > 4 {
+		t.Errorf("%d GitHub calls", len(calls))
+	}
 	fork.Files, fork.Unexported = original.Files, fakeweb.Files{"src/more.js": fakeweb.JavaScript(fakeweb.PoisonedTools)}
 	s.audit("github:fork/kiln").is("inconclusive", "hidden-instructions=error/hidden-files").says("src/more.js")
 }

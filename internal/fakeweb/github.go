@@ -22,6 +22,7 @@ type Repo struct {
 	// Unexported files are in the tree, but not in the tarball.
 	Unexported Files
 	OldNames   []string
+	Parent     string
 	License    string
 	Archived   bool
 	Kilobytes  int
@@ -69,6 +70,9 @@ func (w *World) githubRoute(out http.ResponseWriter, r *http.Request, repo *Repo
 	switch {
 	case head == "":
 		described := object{"id": repo.ID, "full_name": repo.Name, "default_branch": "main", "archived": repo.Archived, "size": repo.Kilobytes, "pushed_at": Now}
+		if repo.Parent != "" {
+			described["fork"], described["parent"] = true, object{"full_name": repo.Parent}
+		}
 		if repo.License != "" {
 			described["license"] = object{"spdx_id": repo.License}
 		}

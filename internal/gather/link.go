@@ -55,8 +55,8 @@ func (j *job) isAuditedRepo(other forge.Repo) (bool, error) {
 	if err != nil || other.Host != forge.GitHub {
 		return false, unlessAbsent(err)
 	}
-	if repo.Same(other) {
-		return true, nil
+	if repo.Same(other) || strings.EqualFold(repo.Parent, other.FullName()) {
+		return repo.Same(other), nil
 	}
 	renamed, err := j.github.Repo(j.ctx, other)
 	if errors.Is(err, github.ErrNotFound) || errors.Is(err, github.ErrBlocked) {

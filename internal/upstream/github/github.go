@@ -48,6 +48,8 @@ type Repo struct {
 	ID             int64
 	DefaultBranch  string
 	Archived, Fork bool
+	// Parent is the present "owner/name" of the repository that a fork was made from.
+	Parent string
 	// License is GitHub's SPDX id, "NOASSERTION", or empty for no file.
 	License string
 	Bytes   int64
@@ -69,7 +71,7 @@ func (c *Client) Repo(ctx context.Context, address forge.Repo) (*Repo, error) {
 	}
 	return &Repo{
 		Repo: current, ID: found.GetID(), DefaultBranch: found.GetDefaultBranch(), Archived: found.GetArchived(), Fork: found.GetFork(),
-		License: found.GetLicense().GetSPDXID(), Bytes: int64(found.GetSize()) << 10,
+		Parent: found.GetParent().GetFullName(), License: found.GetLicense().GetSPDXID(), Bytes: int64(found.GetSize()) << 10,
 	}, nil
 }
 
