@@ -172,6 +172,9 @@ func TestHostedServer(t *testing.T) {
 		t.Error(table)
 	}
 	s.exits(exitInconclusive, "--offline", endpoint.URL, "--repo", "oven/hosted")
+	if out := s.exits(exitFailed, "--offline", "http://kiln.example/mcp").stdout; !strings.Contains(out, "plain-http") {
+		t.Error(out)
+	}
 }
 
 func listing(name, repo, more string) fakeweb.Listing {
