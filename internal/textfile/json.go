@@ -150,8 +150,9 @@ func withoutFence(text []byte) []byte {
 		return text
 	}
 	text = bytes.Clone(text)
-	blank(text[bytes.LastIndex(text, fence):])
-	blank(text[bytes.Index(text, fence):][:len(opening)])
+	trimmed = bytes.TrimSpace(text)
+	blank(trimmed[:len(opening)])
+	blank(trimmed[len(trimmed)-len(fence):])
 	return text
 }
 
