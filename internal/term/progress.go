@@ -17,6 +17,7 @@ type Progress struct {
 
 	mutex       sync.Mutex
 	done, total int
+	frame       int
 	shown       bool
 }
 
@@ -33,19 +34,20 @@ func StartProgress(out io.Writer, label string, total int) *Progress {
 func (p *Progress) animate() {
 	ticker := time.NewTicker(120 * time.Millisecond)
 	defer ticker.Stop()
-	for frame := 0; ; frame++ {
+	for {
 		select {
 		case <-p.stop:
 			return
 		case <-ticker.C:
-			p.draw(frame)
+			p.mutex.Lock()
+			p.frame++
+			p.draw()
+			p.mutex.Unlock()
 		}
 	}
 }
 
-func (p *Progress) draw(frame int) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
+func (p *Progress) draw() {
 	select {
 	case <-p.stop:
 		return
@@ -53,7 +55,7 @@ func (p *Progress) draw(frame int) {
 	}
 	const barWidth = 24
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-	line := string(spinner[frame%len(spinner)]) + " " + p.label
+	line := string(spinner[p.frame%len(spinner)]) + " " + p.label
 	if p.total > 1 {
 		filled := barWidth * min(p.done, p.total) / p.total
 		line += fmt.Sprintf("  %s%s %d/%d", strings.Repeat("█", filled), strings.Repeat("░", barWidth-filled), p.done, p.total)
@@ -76,7 +78,10 @@ func (p *Progress) Step(write func() error) error {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.done++
-	p.erase()
+	if p.shown {
+		p.erase()
+		defer p.draw()
+	}
 	return write()
 }
 

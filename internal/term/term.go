@@ -79,7 +79,7 @@ func Shorten(text string, width int) string {
 	return head + "…"
 }
 
-// Wrap breaks one line at spaces, and within a word that is too long. The pieces
+// Wrap breaks one line at spaces, and a word that is too long at a slash. The pieces
 // keep their trailing spaces, so that joined they are the text again.
 func Wrap(text string, width int) []string {
 	var lines []string
@@ -92,6 +92,8 @@ func Wrap(text string, width int) []string {
 			head += " "
 		} else if space := strings.LastIndexByte(head, ' '); space > 0 {
 			head = head[:space+1]
+		} else if slash := strings.LastIndexByte(head, '/'); slash > len(head)/2 {
+			head = head[:slash+1]
 		}
 		// A line that starts with "::" would be a command to a CI runner.
 		for strings.HasPrefix(strings.TrimSpace(text[len(head):]), "::") {
