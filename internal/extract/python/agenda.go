@@ -19,6 +19,8 @@ type agenda struct {
 	sites, leads    map[*syntax.Node]bool
 	visited         map[*syntax.Node]bool
 
+	entered map[*syntax.Node]int
+
 	mains, skipped, emptyLoops []postponed
 	functions, handlers        []*function
 	classes                    []*class
@@ -253,6 +255,11 @@ func (r *reader) retry(loop postponed) {
 func (r *reader) enter(fn *function) {
 	body := fn.node.Kids[1]
 	if fn.ran || !r.leadsToSite(body) || !r.worthwhile(body) || fn.registered && !r.holdsSite(body) {
+		return
+	}
+	// A closure that calls its own maker would come up again without end.
+	const mostCopies = 200
+	if r.entered[fn.node]++; r.entered[fn.node] > mostCopies {
 		return
 	}
 	args := arguments{supposed: true, at: fn.scope.at(fn.node), scope: fn.scope}

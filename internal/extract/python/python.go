@@ -69,8 +69,8 @@ func newReader(ctx context.Context, files map[string][]byte, published bool) *re
 		modules: map[string]*module{".": {id: ".", isPackage: true}}, baseNames: map[string]bool{},
 		children: map[string][]*module{}, topLevel: map[string]*module{},
 		agenda: agenda{
-			siteAliases: map[string]bool{},
-			sites:       map[*syntax.Node]bool{}, leads: map[*syntax.Node]bool{}, visited: map[*syntax.Node]bool{},
+			siteAliases: map[string]bool{}, entered: map[*syntax.Node]int{},
+			sites: map[*syntax.Node]bool{}, leads: map[*syntax.Node]bool{}, visited: map[*syntax.Node]bool{},
 		},
 		findings: findings{mounts: map[*instance][]mount{}, contents: map[string]text{}, data: map[text]value{}},
 	}
