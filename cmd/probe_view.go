@@ -138,6 +138,7 @@ func (v *probeView) details(tests []probe.Test, status probe.Status) {
 
 func (v *probeView) findings(findings []checks.Finding) {
 	const most = 10
+	findings = slices.DeleteFunc(slices.Clone(findings), func(f checks.Finding) bool { return f.Severity == checks.Note })
 	for _, finding := range findings[:min(most, len(findings))] {
 		v.say("  Found ", finding.Message, nil)
 		v.say("        | ", finding.Excerpt, nil)

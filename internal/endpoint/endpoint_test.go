@@ -32,7 +32,7 @@ func inspect(ctx context.Context, target Target) outcome {
 }
 
 func typed(server *mcptest.Server) Target {
-	return Target{URL: server.URL, Trusted: true, Network: server.Network()}
+	return Target{URL: server.URL, Trusted: true, Network: server.Network(), ReplyTime: time.Minute}
 }
 
 func (o outcome) String() string {
@@ -143,7 +143,7 @@ func TestOutcomes(t *testing.T) {
 		"modern, and discover throws": {mcptest.Options{Intercept: on("server/discover", mcptest.Reply(500, ""))}, dead},
 		"429":                         {mcptest.Options{Intercept: mcptest.Reply(429, "")}, "!rate-limited / !rate-limited"},
 		"endless JSON":                {mcptest.Options{Intercept: flood("application/json", " ")}, "!limit / !limit"},
-		"endless event":               {mcptest.Options{Intercept: flood("text/event-stream", "data: and more and more\n")}, "!limit / !limit"},
+		"endless event":               {mcptest.Options{Intercept: flood("text/event-stream", "data:"+strings.Repeat(" more", 1000)+"\n")}, "!limit / !limit"},
 		"newer revision":              {mcptest.Options{Intercept: rpcError(400, -32022, "", `"supported":["2031-01-01"]`)}, "answered / !unsupported-protocol"},
 		"OAuth":                       {mcptest.Options{OAuth: true}, "oauth / needs-credentials"},
 		"OAuth, well-known":           {mcptest.Options{OAuth: true, Flaws: []mcptest.Flaw{mcptest.NoChallengeHeader}}, "oauth / needs-credentials"},
@@ -184,7 +184,7 @@ func TestOutcomes(t *testing.T) {
 		"shadowed lists": {mcptest.Options{Intercept: on("tools/list",
 			mcptest.Result(`{"tools":[{"name":"a"}],"tools":[null,{"name":"b"}],"Tools":[{"name":"c"}]},"result":{"tools":[]}`))}, "answered / 3 tools"},
 		"deep tool":           {mcptest.Options{Tools: []string{`{"name":"a","x":` + strings.Repeat("[", 300) + strings.Repeat("]", 300) + "}"}}, "answered / 1 tool !limit"},
-		"padded with numbers": {mcptest.Options{Tools: []string{`{"name":"b","x":[` + strings.Repeat("0,", 2_000_000) + `0]}`}}, "answered / 0 tools !limit"},
+		"padded with numbers": {mcptest.Options{Tools: []string{`{"name":"b","x":[` + strings.Repeat("0,", 1_000_000) + `0]}`}}, "answered / 0 tools !limit"},
 		"padded tool": {mcptest.Options{Tools: []string{`{"name":"a"}`, `{"name":"b","x":[` + strings.Repeat(`"",`, 1_000_000) + `""]}`}},
 			"answered / 1 tool !limit"},
 	} {

@@ -96,12 +96,11 @@ func (r *eventReader) readLine() ([]byte, error) {
 			_, _ = r.source.Discard(1)
 			continue
 		}
-		length := bytes.IndexAny(chunk, "\r\n")
-		ended := length >= 0
-		if !ended {
-			length = len(chunk)
-		}
-		r.line = append(r.line, chunk[:length]...)
+		// Two cuts are many times faster than IndexAny.
+		text, _, _ := bytes.Cut(chunk, []byte("\n"))
+		text, _, _ = bytes.Cut(text, []byte("\r"))
+		length, ended := len(text), len(text) < len(chunk)
+		r.line = append(r.line, text...)
 		if len(r.line)+len(r.building.Data) > r.largest {
 			return nil, &limits.Error{What: "an event", Limit: limits.Size(int64(r.largest))}
 		}

@@ -91,11 +91,11 @@ type probe struct {
 	logSizes []int64
 
 	survey
-	access access
+	access         access
+	anyTLS, oldTLS handshake
 	// These are asked for by several tests, and done once.
 	mismatches func() []attempt
 	issuers    func() []issuerLookup
-	handshake  func() handshake
 
 	mutex sync.Mutex
 	// provoked holds the requests that were meant to get an error.
@@ -121,15 +121,16 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	defer cancel()
 	p.mismatches = sync.OnceValue(func() []attempt { return p.sendMismatches(ctx) })
 	p.issuers = sync.OnceValue(func() []issuerLookup { return p.findIssuers(ctx) })
-	p.handshake = sync.OnceValue(func() handshake { return p.shakeHands(ctx) })
 
 	report := &Report{
 		SchemaVersion: schemaVersion, Version: buildinfo.Version(), Endpoint: secret.CleanURL(options.URL),
 		CheckedAt: time.Now().UTC().Truncate(time.Second), Untestable: untestable,
 	}
-	p.findEras(ctx)
-	p.findAccess(ctx)
-	p.readTools(ctx)
+	parallel.Do(func() { p.shakeHands(ctx) }, func() {
+		p.findEras(ctx)
+		p.findAccess(ctx)
+		p.readTools(ctx)
+	})
 	report.Tests = p.runTests(ctx)
 	report.Server, report.Revisions, report.Tools = p.identity(), p.revisions, p.countTools()
 	report.Requests = p.client.Requests()

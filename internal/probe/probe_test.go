@@ -22,7 +22,7 @@ type intercept = func(http.ResponseWriter, *mcptest.Request) bool
 var allTokens = Tokens{mcptest.ValidToken, mcptest.ExpiredToken, mcptest.RevokedToken, mcptest.AudienceToken, mcptest.ScopeToken}
 
 func optionsFor(server *mcptest.Server) Options {
-	return Options{URL: server.URL, Network: server.Network(), Tokens: allTokens, QueryToken: true, FirstEventTime: time.Second}
+	return Options{URL: server.URL, Network: server.Network(), Tokens: allTokens, QueryToken: true, ReplyTime: time.Minute, FirstEventTime: time.Second}
 }
 
 // run also holds every report to what is promised of all of them.

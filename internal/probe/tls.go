@@ -10,14 +10,19 @@ import (
 	"github.com/mcpassay/mcpassay/internal/mcpclient"
 )
 
-// handshake is a TLS connection that offered every version and verified nothing.
+// handshake is a TLS connection that verified nothing.
 type handshake struct {
 	attempt
 	state tls.ConnectionState
 }
 
-func (p *probe) shakeHands(ctx context.Context) handshake {
-	return p.hello(ctx, tls.VersionTLS13, "a TLS hello for "+p.address.Hostname())
+func (p *probe) shakeHands(ctx context.Context) {
+	if p.address.Scheme != "https" {
+		return
+	}
+	if p.anyTLS = p.hello(ctx, tls.VersionTLS13, "a TLS hello for "+p.address.Hostname()); p.anyTLS.err == nil {
+		p.oldTLS = p.hello(ctx, tls.VersionTLS11, "a TLS hello limited to 1.1")
+	}
 }
 
 func (p *probe) hello(ctx context.Context, newest uint16, sent string) handshake {
@@ -46,7 +51,7 @@ func (p *probe) judgeCertificate(now time.Time) Test {
 	if p.address.Scheme == "http" {
 		return skip(causeNotApplicable, "plain HTTP on loopback")
 	}
-	h := p.handshake()
+	h := p.anyTLS
 	if h.err != nil {
 		return h.fail("no TLS connection", "Check that the proxy listens with TLS on this host and port.")
 	}
@@ -81,19 +86,19 @@ func (p *probe) judgeCertificate(now time.Time) Test {
 	return pass(fmt.Sprintf("trusted, with %d days left", days))
 }
 
-func (p *probe) tlsVersion(ctx context.Context) Test {
+func (p *probe) tlsVersion(context.Context) Test {
 	const fix = "Allow only TLS 1.2 and 1.3. In nginx: ssl_protocols TLSv1.2 TLSv1.3;"
 	if p.address.Scheme == "http" {
 		return skip(causeNotApplicable, "no TLS")
 	}
-	control := p.handshake()
+	control := p.anyTLS
 	if control.err != nil {
 		return control.unjudged(causeNoControl, "no TLS connection")
 	}
 	if control.state.Version < tls.VersionTLS12 {
 		return control.fail("only "+tls.VersionName(control.state.Version)+" works", fix)
 	}
-	if old := p.hello(ctx, tls.VersionTLS11, "a TLS hello limited to 1.1"); old.err == nil || old.trouble != nil {
+	if old := p.oldTLS; old.err == nil || old.trouble != nil {
 		return old.warn(tls.VersionName(old.state.Version)+" is accepted too", fix)
 	}
 	return pass(tls.VersionName(control.state.Version) + "; 1.1 is refused")
