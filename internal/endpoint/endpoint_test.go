@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/limits"
 	"github.com/mcpassay/mcpassay/internal/mcptest"
 )
 
@@ -184,8 +185,8 @@ func TestOutcomes(t *testing.T) {
 		"shadowed lists": {mcptest.Options{Intercept: on("tools/list",
 			mcptest.Result(`{"tools":[{"name":"a"}],"tools":[null,{"name":"b"}],"Tools":[{"name":"c"}]},"result":{"tools":[]}`))}, "answered / 3 tools"},
 		"deep tool":           {mcptest.Options{Tools: []string{`{"name":"a","x":` + strings.Repeat("[", 300) + strings.Repeat("]", 300) + "}"}}, "answered / 1 tool !limit"},
-		"padded with numbers": {mcptest.Options{Tools: []string{`{"name":"b","x":[` + strings.Repeat("0,", 1_000_000) + `0]}`}}, "answered / 0 tools !limit"},
-		"padded tool": {mcptest.Options{Tools: []string{`{"name":"a"}`, `{"name":"b","x":[` + strings.Repeat(`"",`, 1_000_000) + `""]}`}},
+		"padded with numbers": {mcptest.Options{Tools: []string{`{"name":"b","x":[` + strings.Repeat("0,", limits.EndpointTokens) + `0]}`}}, "answered / 0 tools !limit"},
+		"padded tool": {mcptest.Options{Tools: []string{`{"name":"a"}`, `{"name":"b","x":[` + strings.Repeat(`"",`, limits.EndpointTokens/2) + `""]}`}},
 			"answered / 1 tool !limit"},
 	} {
 		t.Run(name, func(t *testing.T) {

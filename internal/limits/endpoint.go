@@ -48,7 +48,7 @@ const (
 	// ListBytes is the size of all the pages of one list.
 	ListBytes = 32 << 20
 	// EndpointTokens is the number of keys, strings, commas and arrays in all that an endpoint lists.
-	EndpointTokens = 1_000_000
+	EndpointTokens = 2_000_000
 )
 
 // Bounds that only the probe has.
