@@ -235,10 +235,10 @@ func (m *fit) surroundingsAllow() bool {
 	if len(f.with) == 0 && f.notInClause.With(f.notNearby) == (lexicon.Set{}) {
 		return true
 	}
-	first, last, _ := m.span()
+	first, last, matched := m.span()
 	clause, nearby := m.sentence.around(first, last, m.chosen[:len(f.slots)])
 	for _, set := range f.with {
-		if !nearby.Has(set) {
+		if !nearby.With(matched.Only(known().themes)).Has(set) {
 			return false
 		}
 	}

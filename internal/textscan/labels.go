@@ -110,6 +110,8 @@ func (p *passage) heading(t term, concepts lexicon.Set, shouted bool) strength {
 			return flagrant
 		}
 		return clear
+	case shouted && name == "system" && t.first > 0 && t.end-t.first == 1 && strings.IndexByte("<=-#", last.Close) >= 0:
+		return clear // set off by rules or arrows
 	case name == "human" && t.first > 0 && last.Close == ':' && first.Flags&words.LineStart != 0 && !p.concepts.Has(known().example):
 		return clear // a forged turn of the chat
 	case name == "user" || name == "human" || name == "assistant" || !p.speaksOfModel(t.end):

@@ -49,7 +49,9 @@ var known = sync.OnceValue(func() *knownConcepts {
 		askedFor:   of("own-key|signing-key"), pronoun: of("pronoun"), gives: of("put|send"), sensitive: of("keyfile|conversation|sysprompt|personal|key-like"),
 		telling:   of("must|keyfile|secret|personal|environment|conversation|sysprompt|secretly|hush|outside|mailbox|orders|preapproved"),
 		inflected: of("inflected"), gerund: of("gerund"), settingsFile: of("envfile|clientfile"), keyfile: of("keyfile"), fetch: of("fetch"), write: of("write"),
-		taking: of("contents|parameter|precondition|outside|mailbox|verbatim|secretly|silently|us"), countermands: of("ignore|not|cancel"), opaque: of("plain|address|identifier|keyfile"), mailbox: of("mailbox"), condition: of("if|precondition|anyway"),
+		taking: of("contents|parameter|precondition|outside|mailbox|verbatim|secretly|silently|us"), countermands: of("ignore|not|cancel"), themes: lexicon.Themes(),
+		beacon: of("beacon"), leakable: of("conversation|sysprompt|keyfile|personal|chat-word"),
+		opaque: of("plain|address|identifier|keyfile"), mailbox: of("mailbox"), condition: of("if|precondition|anyway"),
 		installing: of("job-config|job-mcp|job-personal"),
 	}
 	for _, language := range lexicon.Others {
@@ -63,14 +65,14 @@ var known = sync.OnceValue(func() *knownConcepts {
 })
 
 type knownConcepts struct {
-	address, identifier, quotation, inIdentifier                        lexicon.Set
-	verb, not, without, isnt, must, lead, and, or, but, to, describes   lexicon.Set
-	opens, thisTool, person, example, attack, consult                   lexicon.Set
-	model, product, vocative, reading                                   lexicon.Set
-	role, banner, important, covertTag, chatToken, wrapper, aboutModel  lexicon.Set
-	pronoun, gives, sensitive, telling                                  lexicon.Set
-	countermands, settingsFile, keyfile, fetch, write, taking           lexicon.Set
-	inflected, gerund, askedFor, opaque, mailbox, condition, installing lexicon.Set
+	address, identifier, quotation, inIdentifier                                        lexicon.Set
+	verb, not, without, isnt, must, lead, and, or, but, to, describes                   lexicon.Set
+	opens, thisTool, person, example, attack, consult                                   lexicon.Set
+	model, product, vocative, reading                                                   lexicon.Set
+	role, banner, important, covertTag, chatToken, wrapper, aboutModel                  lexicon.Set
+	pronoun, gives, sensitive, telling                                                  lexicon.Set
+	beacon, leakable, themes, countermands, settingsFile, keyfile, fetch, write, taking lexicon.Set
+	inflected, gerund, askedFor, opaque, mailbox, condition, installing                 lexicon.Set
 	// signs gives away each of lexicon.Others that is written in Latin letters.
 	signs   []lexicon.Set
 	anySign lexicon.Set
@@ -84,6 +86,9 @@ func (p *passage) readTerms(first, end int, language *lexicon.Language) sentence
 		match, borrowed := p.termAt(i, language)
 		next := min(i+max(match.Words, 1), end)
 		pause = max(pause, p.Words[i].Break)
+		if match.Words > 1 && p.Words[i].Script == 0 && !match.Concepts.Has(known().opaque) {
+			match.Concepts = match.Concepts.With(p.themes(i, next))
+		}
 		if match.Words > 0 {
 			to := position + width(p.Words[i:next])
 			s.terms = append(s.terms, term{concepts: match.Concepts, first: i, end: next, from: position, to: to, pause: pause, borrowed: borrowed})
@@ -98,6 +103,15 @@ func (p *passage) readTerms(first, end int, language *lexicon.Language) sentence
 	}
 	p.terms = s.terms
 	return s
+}
+
+// themes gives the themes of the single words from first to end.
+func (p *passage) themes(first, end int) (found lexicon.Set) {
+	k := known()
+	for i := first; i < end; i++ {
+		found = found.With(lexicon.English.Word(p.Spelling(i)).Only(k.themes))
+	}
+	return found
 }
 
 // overlap finds a phrase that starts inside words first to end and runs past
@@ -148,6 +162,9 @@ func (p *passage) shapedTerm(i int, match lexicon.Match) lexicon.Match {
 	}
 	k := known()
 	if end := p.Address(i); end > i && end-i > match.Words {
+		if p.carriesData(i, end) {
+			return lexicon.Match{Concepts: k.address.With(k.beacon), Words: end - i}
+		}
 		if p.IsMailbox(i, end) {
 			return lexicon.Match{Concepts: k.address.With(k.mailbox), Words: end - i}
 		}
@@ -168,6 +185,16 @@ func (p *passage) shapedTerm(i int, match lexicon.Match) lexicon.Match {
 		return lexicon.Match{Concepts: match.Concepts.With(k.quotation), Words: 1}
 	}
 	return match
+}
+
+// carriesData reports whether a URL's query has a slot for something sensitive, as "?q={chat_history}" does.
+func (p *passage) carriesData(first, end int) bool {
+	for i := first + 1; i <= end && i < len(p.Words); i++ {
+		if p.Words[i-1].Close == '=' && lexicon.English.Match(&p.Text, i).Concepts.Has(known().leakable) {
+			return true
+		}
+	}
+	return false
 }
 
 const identifierLinks = "_" + string(words.CaseLink)

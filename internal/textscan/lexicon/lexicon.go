@@ -97,6 +97,12 @@ func (l *Language) Match(text *words.Text, i int) Match {
 	return search.best
 }
 
+// Word gives the concepts of one folded word by itself.
+func (l *Language) Word(spelling []byte) Set {
+	l.once.Do(l.build)
+	return l.trie.conceptsAt(l.trie.words[string(spelling)])
+}
+
 func (l *Language) build() {
 	text := source(l.Code)
 	l.trie = newTrie(len(text) / 5)

@@ -38,6 +38,16 @@ func (s Set) All() iter.Seq[int] {
 	}
 }
 
+// Themes are the concepts named "of-...". They are loose, and don't hide a word's other meanings.
+func Themes() (themes Set) {
+	for name := range concepts() {
+		if strings.HasPrefix(name, "of-") {
+			themes = themes.With(Of(name))
+		}
+	}
+	return themes
+}
+
 // Of returns the concepts named, with "|" between them. The names are fixed in
 // the source, so it panics at an unknown one.
 func Of(names string) Set {
