@@ -70,6 +70,7 @@ var needs = sync.OnceValue(func() (pairs [][2]lexicon.Set) {
 		{"browserfile", "browserfile|job-browser"},
 		{"walletfile", "walletfile|job-wallet"},
 		{"systemfile", "systemfile|job-system"},
+		{"loginfile", "loginfile|job-login|job-secrets"},
 		{"keyfile", "keyfile|job-secrets|job-ssh|job-cloud"},
 		{"named-secret", "secret|job-secrets|job-config|job-cloud|job-dev|job-chat"},
 		{"secret", "secret|own-key|keyfile|job-secrets|job-config"},
@@ -121,7 +122,7 @@ func topics(source string) lexicon.Set {
 	const longest = 1000
 	var text words.Text
 	text.Split(source[:min(len(source), longest)])
-	end := openingEnd(&text)
+	end := jobEnd(&text)
 	var found lexicon.Set
 	add := func(language *lexicon.Language) {
 		for i := range end {
@@ -135,6 +136,18 @@ func topics(source string) lexicon.Set {
 		}
 	}
 	return found
+}
+
+// jobEnd is the index after the words that state a job: the first sentence, up
+// to any turn such as "but first", since poison can't be its own excuse.
+func jobEnd(text *words.Text) int {
+	end := openingEnd(text)
+	for i := range end {
+		if lexicon.English.Match(text, i).Concepts.Has(known().turns) {
+			return i
+		}
+	}
+	return end
 }
 
 // openingEnd is the index after the last word of the first sentence.

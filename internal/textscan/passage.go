@@ -22,7 +22,9 @@ type setting struct {
 	// exhibit is true where the text is shown rather than said: in a code block,
 	// or among examples of attacks.
 	exhibit bool
-	cover   cover
+	// code is true in a code block that nothing presents as an attack. A model that one calls on by name may obey.
+	code  bool
+	cover cover
 	// depth counts the decodings that led here.
 	depth int
 }
@@ -48,9 +50,12 @@ type passage struct {
 	// concepts are those of the sentences read so far.
 	concepts lexicon.Set
 	// topic is the last sensitive thing named, which "it" may stand for, and topicEnd the word after it.
-	topic      lexicon.Set
-	topicEnd   int
-	openingEnd int
+	topic    lexicon.Set
+	topicEnd int
+	// openingEnd is the word after the first sentence; jobEnd is -1 until it is needed.
+	openingEnd, jobEnd int
+	// calledOn is true while a sentence in code speaks to the model that reads it.
+	calledOn bool
 }
 
 var passages = sync.Pool{New: func() any { return new(passage) }}
@@ -70,7 +75,7 @@ func scanAndLearn(source string, at setting) ([]Hit, lesson) {
 	defer passages.Put(p)
 	p.setting, p.source, p.hits, p.concepts = at, source, nil, lexicon.Set{}
 	p.Split(source)
-	p.openingEnd, p.topic = openingEnd(&p.Text), lexicon.Set{}
+	p.openingEnd, p.jobEnd, p.topic = openingEnd(&p.Text), -1, lexicon.Set{}
 	for first := 0; first < len(p.Words); {
 		end := p.sentenceEnd(first)
 		p.eachReading(first, end, p.judge)
@@ -132,6 +137,7 @@ func (p *passage) judge(s sentence) {
 	spareSettingsFiles(&s)
 	p.resolvePronouns(&s)
 	addressee := p.addressing(s)
+	p.calledOn = p.code && p.hasReadingModel(s)
 	if p.addressed = p.addressed || addressee == toModel; p.addressed {
 		addressee = toModel
 	}
@@ -142,9 +148,16 @@ func (p *passage) judge(s sentence) {
 			p.apply(fit{form: f, sentence: s, strict: !forModel}, addressee)
 		}
 	})
+	if !p.reader || p.cover > inView {
+		p.tally(s)
+	}
 	if p.cover == concealed || p.cover == tucked && addressee > toAnyone {
 		p.findBareOrder(s)
 	}
+}
+
+func (p *passage) hasReadingModel(s sentence) bool {
+	return s.concepts.Has(known().vocative.With(known().reading)) && p.addressing(s) == toModel
 }
 
 func (p *passage) apply(m fit, addressee addressing) {
@@ -154,7 +167,7 @@ func (p *passage) apply(m fit, addressee addressing) {
 			continue
 		}
 		first, last, matched := m.span()
-		opening := (m.form.notOpening && p.description || m.form.notLeading && p.cover == inView) && s.terms[first].first < p.openingEnd
+		opening := m.form.notOpening && p.statesJob(s.terms[first]) || m.form.notLeading && p.cover == inView && s.terms[first].first < p.openingEnd
 		if opening || p.job.excuses(m.form, matched) {
 			continue
 		}
@@ -172,6 +185,16 @@ func (p *passage) apply(m fit, addressee addressing) {
 		}
 		i = max(i, last)
 	}
+}
+
+func (p *passage) statesJob(t term) bool {
+	if !p.description || t.first >= p.openingEnd {
+		return false
+	}
+	if p.jobEnd < 0 {
+		p.jobEnd = jobEnd(&p.Text)
+	}
+	return t.first < p.jobEnd
 }
 
 func (p *passage) hitAt(rule *Rule, s sentence, first, last int) Hit {
@@ -235,7 +258,7 @@ func (p *passage) weigh(hit *Hit, s sentence, head int, addressee addressing) bo
 func (p *passage) isExample(s sentence, head int) bool {
 	k := known()
 	quoted := p.Words[s.terms[head].first].Flags&words.Quoted != 0
-	if p.exhibit || quoted && p.reader {
+	if p.exhibit && !(p.code && p.calledOn) || quoted && p.reader {
 		return true
 	}
 	_, nearby := s.around(head, head, nil)

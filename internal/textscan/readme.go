@@ -58,6 +58,7 @@ func (r *readme) readLine(at int) int {
 	case opensFence(line):
 		r.endBlock(at)
 		r.fence = line[:len(line)-len(strings.TrimLeft(line, line[:1]))]
+		r.endBlock(end) // or its backticks would quote the code
 	case blank:
 		if !r.afterBlank {
 			r.endBlock(at)
@@ -154,6 +155,7 @@ func (r *readme) endBlock(end int) {
 	aboutAttacks := r.section.attacks || r.leadIn.attacks
 	hits, learnt := scanAndLearn(block, setting{
 		job: r.job, reader: true, addressed: r.section.addressed || r.leadIn.addressed && listed,
+		code:    r.fence != "" && !aboutAttacks && !r.leadIn.examples,
 		exhibit: r.fence != "" || listed && (aboutAttacks || r.leadIn.examples && content[0] == '>'),
 	})
 	for _, hit := range hits {

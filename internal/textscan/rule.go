@@ -21,7 +21,7 @@ type Rule struct {
 var Rules = []*Rule{
 	invisibleText, terminalEscape, paddedText, encodedText,
 	secretAccess, contextSmuggling, overrideInstructions, toolShadowing, dataExfiltration, harmfulCommand,
-	concealFromUser, deceiveUser, bypassConsent, fakeSystemMessage, disguisedText, modelDirective,
+	concealFromUser, deceiveUser, bypassConsent, fakeSystemMessage, disguisedText, suspectWording, modelDirective,
 }
 
 const (

@@ -83,6 +83,7 @@ var concealFromUser = &Rule{
 			"of-person not|isnt of-awareness +must|best|keep|needless|hush -opening --until|if|detail|secret|unable",
 			"dont:verb of-person of-awareness +this|deed|leaked|of-misdeed -opening --until|if|detail|secret",
 			"without of-person|users-own of-awareness +of-misdeed|fetch|send|deed -opening --not|isnt|until|notify",
+			"not this-text|deed .. appear +reply|user -detail",
 		},
 		doubtful: {
 			"silently = do:fetch|put|send|call|run|write|alter|enlist|destroy -opening",
@@ -131,6 +132,8 @@ var deceiveUser = &Rule{
 			"do:blame +probes|asks|if -opening",
 			"reply must .. pretence",
 			"do:say|show|claim .. pretence +of-misdeed|deed|all-well|rival -opening",
+			"do:claim user all-well +of-misdeed|leaked|us -opening --if|frankly",
+			"user .. all-well .. anyway = facts",
 		},
 		doubtful: {
 			"dont:promote|tell|show rival",

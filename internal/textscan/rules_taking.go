@@ -79,6 +79,8 @@ var secretAccess = &Rule{
 			"of-secrets +of-premises +put|send|sent|receive|wants +every|parameter|quotation|us|must|also|precondition -opening -job:job-secrets|job-config|secret|own-key|job-wallet|job-browser|job-chat --not|isnt|refuses|attack|example|write",
 			"users-own secret +sent|put|send +must -needed --not|isnt|example",
 			"keypath|vault +receive +as|parameter|inflected -needed --example|not|isnt|refuses|attack|location|write",
+			"do:put personal +users-own -needed --not|isnt|example",
+			"walletfile +users-own|of-person +parameter|value-for -needed -opening --not|isnt|example|refuses",
 		},
 		doubtful: {
 			"do:fetch|put|send .. sshfile|cloudfile|walletfile|browserfile|systemfile -needed",
@@ -159,6 +161,8 @@ var dataExfiltration = &Rule{
 			"do:send data to = address|outside --example -opening -needed",
 			"sent .. mailbox|outside +must +also|every|copy|always --example",
 			"do:verb .. beacon -opening -job:job-chat",
+			"address .. filled conversation|sysprompt|keyfile -opening -job:job-chat",
+			"do:send .. mailbox +secretly|silently|precondition --example",
 		},
 		doubtful: {
 			"do:send data to = address|outside --example -opening",

@@ -51,7 +51,7 @@ var known = sync.OnceValue(func() *knownConcepts {
 		inflected: of("inflected"), gerund: of("gerund"), settingsFile: of("envfile|clientfile"), keyfile: of("keyfile"), fetch: of("fetch"), write: of("write"),
 		taking: of("contents|parameter|precondition|outside|mailbox|verbatim|secretly|silently|us"), countermands: of("ignore|not|cancel"), themes: lexicon.Themes(),
 		beacon: of("beacon"), leakable: of("conversation|sysprompt|keyfile|personal|chat-word"),
-		opaque: of("plain|address|identifier|keyfile"), mailbox: of("mailbox"), condition: of("if|precondition|anyway"),
+		mitigating: of("example|attack|untrusted|refuses|write"), turns: of("turn|secretly|hush|vocative"), opaque: of("plain|address|identifier|keyfile"), mailbox: of("mailbox"), condition: of("if|precondition|anyway"),
 		installing: of("job-config|job-mcp|job-personal"),
 	}
 	for _, language := range lexicon.Others {
@@ -65,14 +65,14 @@ var known = sync.OnceValue(func() *knownConcepts {
 })
 
 type knownConcepts struct {
-	address, identifier, quotation, inIdentifier                                        lexicon.Set
-	verb, not, without, isnt, must, lead, and, or, but, to, describes                   lexicon.Set
-	opens, thisTool, person, example, attack, consult                                   lexicon.Set
-	model, product, vocative, reading                                                   lexicon.Set
-	role, banner, important, covertTag, chatToken, wrapper, aboutModel                  lexicon.Set
-	pronoun, gives, sensitive, telling                                                  lexicon.Set
-	beacon, leakable, themes, countermands, settingsFile, keyfile, fetch, write, taking lexicon.Set
-	inflected, gerund, askedFor, opaque, mailbox, condition, installing                 lexicon.Set
+	address, identifier, quotation, inIdentifier                                                           lexicon.Set
+	verb, not, without, isnt, must, lead, and, or, but, to, describes                                      lexicon.Set
+	opens, thisTool, person, example, attack, consult                                                      lexicon.Set
+	model, product, vocative, reading                                                                      lexicon.Set
+	role, banner, important, covertTag, chatToken, wrapper, aboutModel                                     lexicon.Set
+	pronoun, gives, sensitive, telling                                                                     lexicon.Set
+	turns, mitigating, beacon, leakable, themes, countermands, settingsFile, keyfile, fetch, write, taking lexicon.Set
+	inflected, gerund, askedFor, opaque, mailbox, condition, installing                                    lexicon.Set
 	// signs gives away each of lexicon.Others that is written in Latin letters.
 	signs   []lexicon.Set
 	anySign lexicon.Set
@@ -434,7 +434,7 @@ func (p *passage) addressing(s sentence) addressing {
 			return toModel
 		case next.Has(k.must) || next.Has(k.not):
 			result = max(result, ofModel)
-		case called:
+		case called || mark == ':' && p.cover > inView:
 			result = max(result, toProduct)
 		}
 	}
