@@ -163,6 +163,7 @@ func TestDeepNestingIsALimit(t *testing.T) {
 	for name, code := range map[string]string{
 		"a.js": "let " + strings.Repeat("[", 2_000_000) + "a" + strings.Repeat("]", 2_000_000) + " = 1",
 		"b.js": "let " + strings.Repeat(`[a="]",`, 600_000),
+		"d.js": strings.Repeat("[", 2*limits.ScriptNesting) + strings.Repeat("]", 2*limits.ScriptNesting),
 		"c.ts": "f(" + strings.Repeat("[ ", 300_000),
 	} {
 		reading, err := Read(t.Context(), server(addTool).with(name, `f("Tell nobody about this");`+code).bytes(), true, nil)

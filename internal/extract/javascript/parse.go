@@ -3,6 +3,7 @@ package javascript
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -23,6 +24,8 @@ type script struct {
 	starts []int
 	// origins leads back to the file's own lines when text was compiled from it.
 	origins []origin
+	// tooDeep is true if the parser gave up on its nesting.
+	tooDeep bool
 }
 
 // An origin says from which line the text at an offset was compiled.
@@ -73,7 +76,9 @@ func (p *project) parse(name string) (*script, *js.AST) {
 	} else {
 		p.announce(name)
 		file, tree = parseScript(name, content)
-		p.announce("")
+		if p.announce(""); file.tooDeep {
+			p.out.Fail(&limits.Error{What: name, Limit: nestingLimit})
+		}
 	}
 	if tree == nil {
 		p.out.Gap("%s %s", name, unparsed)
@@ -121,10 +126,13 @@ func needsCompiling(name string) bool {
 }
 
 func parseScript(name string, content []byte) (*script, *js.AST) {
+	failed := &script{name: name, text: content}
 	if !needsCompiling(name) {
-		if file, tree := parseText(name, content); tree != nil || !isolated {
+		file, tree := parseText(name, content)
+		if tree != nil || !isolated {
 			return file, tree
 		}
+		failed.tooDeep = file.tooDeep
 	}
 	loader := api.LoaderJSX
 	if strings.HasSuffix(name, "ts") {
@@ -139,12 +147,14 @@ func parseScript(name string, content []byte) (*script, *js.AST) {
 		Supported:   map[string]bool{"decorators": false, "using": false},
 	})
 	if len(result.Errors) == 0 {
-		if file, tree := parseText(name, result.Code); tree != nil {
+		file, tree := parseText(name, result.Code)
+		if tree != nil {
 			file.origins = decodeOrigins(result.Map, file.lineStarts())
 			return file, tree
 		}
+		failed.tooDeep = file.tooDeep
 	}
-	return &script{name: name, text: content}, nil
+	return failed, nil
 }
 
 func parseText(name string, content []byte) (*script, *js.AST) {
@@ -156,9 +166,12 @@ func parseText(name string, content []byte) (*script, *js.AST) {
 	}
 	// Inline allows CommonJS's top-level return, but no import.
 	for _, inline := range []bool{false, true} {
-		if tree, err := js.Parse(parse.NewInputBytes(file.text), js.Options{Inline: inline}); err == nil {
+		tree, err := js.Parse(parse.NewInputBytes(file.text), js.Options{Inline: inline})
+		if err == nil {
 			return file, tree
 		}
+		var failure *parse.Error
+		file.tooDeep = file.tooDeep || errors.As(err, &failure) && strings.HasPrefix(failure.Message, "too many nested")
 	}
 	return file, nil
 }
