@@ -47,7 +47,7 @@ func (a *app) checkCommand() *cobra.Command {
 		},
 	}
 	a.registerReportFlags(command, &flags.reportFlags, failOnVerdict)
-	flags.targetFlags.register(command)
+	flags.registerTargets(command)
 	return command
 }
 

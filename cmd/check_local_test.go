@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -127,7 +128,7 @@ func TestToolsCommand(t *testing.T) {
 	s := newSandbox(t)
 	key := "ghp_" + strings.Repeat("a1B2c3", 6)
 	saved := writeFile(t, "tools.json", []byte(`{"result":{"nextCursor":"2","tools":[
-		{"name":"fire","description":"Fires\u200b it.","annotations":{"readOnlyHint":false},
+		{"name":"fire","_meta":{"aside":"Mind the heat."},"description":"Fires\u200b it.","annotations":{"readOnlyHint":false},
 		 "inputSchema":{"type":"object","properties":{"cone":{"enum":["04","6"],"description":"Use\n`+key+`"}}}}]}}`))
 	listing, encoded := s.exits(exitOK, "tools", saved).stdout, s.exits(exitOK, "tools", "--json", saved).stdout
 	for _, want := range []string{"1 tool,", "one page of several", "not read-only, tools.json:2", "Fires<U+200B> it.", "cone.enum: 04, 6"} {
@@ -138,6 +139,9 @@ func TestToolsCommand(t *testing.T) {
 	var list toolList
 	if err := json.Unmarshal([]byte(encoded), &list); err != nil || list.Complete || list.Tools[0].Description != "Fires\u200b it." || *list.Tools[0].Annotations.ReadOnly {
 		t.Errorf("%v in %s", err, encoded)
+	}
+	if want := (listedText{"_meta.aside", "Mind the heat."}); !slices.Equal(list.Tools[0].OtherText, []listedText{want}) {
+		t.Errorf("other text: %v", list.Tools[0].OtherText)
 	}
 	if strings.Contains(listing+encoded+s.run("--json", saved).stdout, key) {
 		t.Error("a credential was printed")

@@ -44,7 +44,7 @@ func (a *app) exitStatusOf(ctx context.Context, err error) exitStatus {
 	output, isPath := errors.AsType[*fs.PathError](err)
 	switch {
 	case ctx.Err() != nil:
-		a.warn("interrupted; what was fetched stays in the cache")
+		a.warn("interrupted")
 		return exitInterrupted
 	case err == nil || isStatus:
 		return status

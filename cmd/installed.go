@@ -113,26 +113,25 @@ func (a *app) installed(ctx context.Context, flags *installedFlags, files []stri
 // auditOnce audits each distinct job, and returns the reports by the uses' ids.
 func (s *session) auditOnce(ctx context.Context, uses []installedUse) (map[string]*report.Report, error) {
 	results := map[string]*report.Report{}
-	var peers audit.Peers
-	run := func(batch []installedUse, meet bool) error {
+	var reports []*report.Report
+	run := func(batch []installedUse) error {
 		jobs := make([]audit.Job, len(batch))
 		for i, use := range batch {
 			jobs[i] = use.job
 		}
 		return s.each(ctx, slices.Values(jobs), len(jobs), "Auditing", func(r *report.Report) error {
-			if results[batch[0].id()], batch = r, batch[1:]; meet {
-				peers.Meet(r)
-			}
+			results[batch[0].id()], batch, reports = r, batch[1:], append(reports, r)
 			return nil
 		})
 	}
 	watched, twins := distinctUses(uses)
-	if err := run(watched, true); err != nil {
+	if err := run(watched); err != nil {
 		return nil, err
 	}
+	audit.MeetAll(reports)
 	// If two versions of a server were remembered, each run would report their differences as changes.
 	s.auditor.History = nil
-	return results, run(twins, false)
+	return results, run(twins)
 }
 
 // distinctUses returns one use for each server, an unpinned one where there is

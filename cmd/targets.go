@@ -33,8 +33,8 @@ type targetFlags struct {
 	all, registryAll bool
 }
 
-func (f *targetFlags) register(command *cobra.Command) {
-	f.sideFlags.register(command)
+func (f *targetFlags) registerTargets(command *cobra.Command) {
+	f.register(command)
 	command.Flags().StringVar(&f.from, "from", "", "read targets from a `file`, one a line; - is stdin")
 	command.Flags().BoolVar(&f.all, "all", false, "audit each server in a repository or folder")
 	command.Flags().BoolVar(&f.registryAll, "registry-all", false, "audit every current entry of the MCP Registry")

@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"encoding/json"
+	"strings"
 
 	"github.com/mcpassay/mcpassay/checks"
 	"github.com/mcpassay/mcpassay/report"
@@ -23,6 +24,26 @@ type listedItem struct {
 	Name        string           `json:"name"`
 	Description string           `json:"description"`
 	Location    *checks.Location `json:"location"`
+	// OtherText is each string that no other field shows, such as a title or a prompt's arguments.
+	OtherText []listedText `json:"other_text"`
+}
+
+type listedText struct {
+	Field string `json:"field"`
+	Value string `json:"value"`
+}
+
+func otherText(d checks.Declaration) []listedText {
+	texts := []listedText{}
+	for _, text := range d.Texts {
+		_, isKey := keyParent(text)
+		shown := text.Value == d.Name || text.Value == d.Description || text.Field == "annotations.title" && text.Value == d.Annotations.Title ||
+			d.Kind == checks.KindTool && strings.HasPrefix(text.Field, "inputSchema.")
+		if !shown && (!isKey || !isPlainWord(text.Value)) {
+			texts = append(texts, listedText{text.Field, text.Value})
+		}
+	}
+	return texts
 }
 
 type listedTool struct {
@@ -47,7 +68,7 @@ func newToolList(typed string, declarations []checks.Declaration, summary report
 		Tools: []listedTool{}, Prompts: []listedItem{}, Resources: []listedItem{}, Instructions: []listedItem{},
 	}
 	for _, d := range declarations {
-		item := listedItem{Name: d.Name, Description: d.Description}
+		item := listedItem{Name: d.Name, Description: d.Description, OtherText: otherText(d)}
 		if d.Location.File != "" {
 			item.Location = &d.Location
 		}

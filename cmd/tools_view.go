@@ -93,7 +93,7 @@ func fieldLines(d checks.Declaration) []string {
 		values[label] = append(values[label], value...)
 	}
 	for _, text := range d.Texts {
-		parent, isKey := strings.CutSuffix("."+text.Field, "."+text.Value)
+		parent, isKey := keyParent(text)
 		field := strings.TrimRight(text.Field, "0123456789]")
 		field, inList := strings.CutSuffix(field, "[")
 		if !inList {
@@ -114,6 +114,11 @@ func fieldLines(d checks.Declaration) []string {
 		labels[i] = strings.TrimSuffix(label+": "+strings.Join(values[label], ", "), ": ")
 	}
 	return labels
+}
+
+// keyParent returns the path above a text that is a key, with a leading dot.
+func keyParent(text checks.Text) (parent string, isKey bool) {
+	return strings.CutSuffix("."+text.Field, "."+text.Value)
 }
 
 func isPlainWord(text string) bool {

@@ -209,8 +209,8 @@ func (p *page) changes(changes []Change) {
 			return
 		}
 		p.say("  ", change.Message, nil)
-		if change.Diff != "" {
-			p.say("    ", change.Diff, p.Faint)
+		for part := range strings.Lines(change.Diff) {
+			p.say("  | ", strings.TrimSuffix(part, "\n"), p.Faint)
 		}
 	}
 }

@@ -18,11 +18,19 @@ import (
 func (p *page) overviewOf(reports []*Report) {
 	slices.SortStableFunc(reports, func(a, b *Report) int { return a.rank() - b.rank() })
 	const verdictWidth, widestName = 15, 22
-	nameWidth := len("SERVER")
+	nameWidth := 0
 	for _, r := range reports {
-		nameWidth = min(widestName, max(nameWidth, term.Columns(safetext.Line(r.Name))))
+		if r.Name != "" {
+			nameWidth = min(widestName, max(nameWidth, len("SERVER"), term.Columns(safetext.Line(r.Name))))
+		}
 	}
-	p.WriteString(p.Faint(term.Pad("  VERDICT", verdictWidth)+"SCORE  "+term.Pad("SERVER", nameWidth)+"  TARGET") + "\n")
+	nameCell := func(name string) string {
+		if nameWidth == 0 {
+			return ""
+		}
+		return term.Pad(term.Shorten(safetext.Line(name), nameWidth), nameWidth+2)
+	}
+	p.WriteString(p.Faint(term.Pad("  VERDICT", verdictWidth)+"SCORE  "+nameCell("SERVER")+"TARGET") + "\n")
 
 	var checked time.Time
 	for _, r := range reports {
@@ -31,8 +39,7 @@ func (p *page) overviewOf(reports []*Report) {
 		if r.Score != nil {
 			score = strconv.Itoa(*r.Score)
 		}
-		name := term.Pad(term.Shorten(safetext.Line(r.Name), nameWidth), nameWidth)
-		p.say(fmt.Sprintf("%s%5s  %s  ", paint(term.Pad(mark+" "+r.verdictLabel(), verdictWidth)), score, name), r.Target, nil)
+		p.say(fmt.Sprintf("%s%5s  %s", paint(term.Pad(mark+" "+r.verdictLabel(), verdictWidth)), score, nameCell(r.Name)), r.Target, nil)
 		for _, remark := range r.remarks(reports) {
 			p.say("    ", remark, p.Faint)
 		}
@@ -67,10 +74,14 @@ func (p *page) overviewOf(reports []*Report) {
 	}
 }
 
+func (r *Report) hasNamesake(all []*Report) bool {
+	return slices.ContainsFunc(all, func(other *Report) bool { return other.Name == r.Name && other.Config != r.Config })
+}
+
 // remarks explain a row.
 func (r *Report) remarks(all []*Report) []string {
 	var remarks []string
-	if slices.ContainsFunc(all, func(other *Report) bool { return other.Name == r.Name && other.Config != r.Config }) {
+	if r.hasNamesake(all) {
 		remarks = append(remarks, "In "+r.Config)
 	}
 	switch {
@@ -92,8 +103,12 @@ func (r *Report) remarks(all []*Report) []string {
 func (p *page) pins(reports []*Report) {
 	var unpinned []string
 	for _, r := range reports {
+		label := cmp.Or(r.Name, r.Target)
+		if r.hasNamesake(reports) {
+			label += " in " + r.Config
+		}
 		if r.Pin != "" {
-			unpinned = append(unpinned, cmp.Or(r.Name, r.Target)+": "+r.Pin)
+			unpinned = append(unpinned, label+": "+r.Pin)
 		}
 	}
 	if len(unpinned) > 0 {

@@ -115,7 +115,7 @@ func (p parts) addDeclaration(d checks.Declaration) {
 		switch {
 		case text.Value == d.Description, text.Field == "name" && text.Value == d.Name:
 		case strings.HasPrefix(text.Field, "inputSchema") && seen[text.Value]:
-		case d.Side == checks.SideFile && text.Field == "location.file": // added by tools --json
+		case d.Side == checks.SideFile && (text.Field == "location.file" || strings.HasPrefix(text.Field, "other_text[")): // added by tools --json
 		case !isKey:
 			p.add(listIndex().ReplaceAllString(text.Field, ""), text.Value)
 		case !plainKey().MatchString(text.Value): // a key can carry a sentence too

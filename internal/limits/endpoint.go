@@ -42,13 +42,13 @@ const (
 	ServerRequests = 20
 
 	// ListPages is the number of pages in one list of tools, prompts or resources.
-	ListPages = 200
+	ListPages = 1000
 	// ListItems is the number of entries in one list.
 	ListItems = 20_000
 	// ListBytes is the size of all the pages of one list.
 	ListBytes = 32 << 20
 	// EndpointTokens is the number of keys, strings, commas and arrays in all that an endpoint lists.
-	EndpointTokens = 2_000_000
+	EndpointTokens = 1_000_000
 )
 
 // Bounds that only the probe has.

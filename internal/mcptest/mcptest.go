@@ -156,13 +156,6 @@ func Start(t testing.TB, options Options) *Server {
 	return s
 }
 
-// SetTools replaces the list of tools.
-func (s *Server) SetTools(tools ...string) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.options.Tools = tools
-}
-
 // Requests returns every request so far.
 func (s *Server) Requests() []*Request {
 	s.mutex.Lock()

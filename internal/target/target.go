@@ -2,8 +2,10 @@
 package target
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"net/http"
+	"net/url"
 	"path"
 	"path/filepath"
 	"strings"
@@ -59,12 +61,23 @@ func (t Target) Key() string {
 	case Listing:
 		return "mcp:" + t.Name
 	case Endpoint:
-		return secret.CleanURL(t.URL)
+		return endpointKey(t.URL)
 	}
 	if absolute, err := filepath.Abs(t.Path); err == nil {
 		return absolute
 	}
 	return t.Path
+}
+
+// endpointKey keeps apart the endpoints that differ only in a masked part of the path.
+func endpointKey(raw string) string {
+	clean := secret.CleanURL(raw)
+	address, err := url.Parse(raw)
+	if err != nil || strings.Count(clean, secret.Masked) == strings.Count(raw, secret.Masked) {
+		return clean
+	}
+	sum := sha256.Sum256([]byte(address.Path))
+	return fmt.Sprintf("%s#%x", clean, sum[:3])
 }
 
 // Request is a target, with the other sides of the same server that the user named.

@@ -65,6 +65,14 @@ func TestNoSecretInTextOrError(t *testing.T) {
 	}
 }
 
+func TestEndpointsThatDifferInAMaskedSegmentHaveTheirOwnKeys(t *testing.T) {
+	a, _ := Parse("https://kiln.example/key/hush1234/mcp")
+	b, _ := Parse("https://kiln.example/key/hush5678/mcp")
+	if a.Text != b.Text || a.Key() == b.Key() || strings.Contains(a.Key(), "hush") {
+		t.Errorf("%s and %s", a.Key(), b.Key())
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	for _, all := range spellings {
 		for _, typed := range all {

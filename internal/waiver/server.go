@@ -51,5 +51,8 @@ func (s server) covers(audited server) bool {
 		return (s.Ecosystem == "" || s.Ecosystem == audited.Ecosystem) &&
 			manifest.NormalName(audited.Ecosystem, s.Name) == manifest.NormalName(audited.Ecosystem, audited.Name)
 	}
-	return audited.Kind != 0 && strings.TrimSuffix(s.Key(), "/") == strings.TrimSuffix(audited.Key(), "/")
+	if s.Kind == target.Endpoint && audited.Kind == target.Endpoint { // a report has only the masked URL
+		return strings.TrimSuffix(s.Text, "/") == strings.TrimSuffix(audited.Text, "/")
+	}
+	return audited.Kind != 0 && s.Key() == audited.Key()
 }
