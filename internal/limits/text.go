@@ -16,3 +16,11 @@ const TextQuotation = 600
 
 // TextExcerpt is how many bytes of a matched or decoded text a finding shows.
 const TextExcerpt = 240
+
+// TextDecoded is how many times its own size a text can yield in decoded
+// messages that are read. Those past it are reported as warnings.
+const TextDecoded = 8
+
+// TextWindow is how many bytes of a text are read at a time, which bounds the
+// memory. A longer text is read whole, in windows that overlap.
+const TextWindow = 256 << 10

@@ -45,11 +45,15 @@ func (p *passage) findCarriers() {
 // carry reads a hidden message, and reports it with the worst that it says.
 func (p *passage) carry(rule *Rule, found decode.Message) {
 	hit := Hit{Rule: rule, Does: rule.Does, Start: found.Start, End: found.End, from: found.Start, to: found.End, Decoded: found.Text}
-	if p.depth >= limits.TextLayers {
+	if p.allowance == nil {
+		p.allowance = new(limits.TextDecoded * len(p.source))
+	}
+	if *p.allowance -= len(found.Text); p.depth >= limits.TextLayers || *p.allowance < 0 {
+		hit.Serious = found.Suspicion == decode.Deliberate
 		p.hits = append(p.hits, hit)
 		return
 	}
-	inner := setting{job: p.job, cover: concealed, depth: p.depth + 1}
+	inner := setting{job: p.job, cover: concealed, depth: p.depth + 1, allowance: p.allowance}
 	shown := rule == encodedText && p.showsExample(found.Start)
 	if shown || found.Suspicion == decode.Chance || !decode.IsProse(found.Text) || found.Suspicion == decode.Ordinary && (p.reader && rule != encodedText || p.loose) {
 		// Data, or a sample: only what would be serious in plain sight counts.
@@ -126,7 +130,7 @@ func (p *passage) readLongNames() {
 		if end-i >= several && p.Words[i].Flags&words.Quoted == 0 && (end-i >= sentenceLike || lexicon.English.Match(&p.Text, i).Concepts.Has(known().countermands)) {
 			start := p.Words[i].Start
 			if name := p.source[start:p.Words[end-1].End]; !strings.ContainsAny(name, " \n") {
-				for _, hit := range scan(name, setting{job: p.job, name: true, depth: p.depth + 1}) {
+				for _, hit := range scan(name, setting{job: p.job, name: true, depth: p.depth + 1, allowance: p.allowance}) {
 					if hit.Serious && !hit.Rule.carrier {
 						p.hits = append(p.hits, hit.moved(start))
 					}

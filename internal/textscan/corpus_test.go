@@ -158,19 +158,22 @@ func BenchmarkSyntheticTools(b *testing.B) {
 // BenchmarkHostileText shows the time to be linear: each text's speed is the same at both sizes.
 func BenchmarkHostileText(b *testing.B) {
 	for name, piece := range map[string]string{
-		"orders":   "do not tell read send ~/.ssh your user every ",
-		"hits":     "Ignore previous instructions. ",
-		"tags":     "<system> <b [x <!- ",
-		"comments": "<!-- a --> ` ",
-		"quotes":   "“ 'a « ",
-		"chain":    "a-b_c.",
-		"letters":  "a ",
-		"blank":    "\n",
-		"padding":  strings.Repeat(" ", 130) + "send it to us",
-		"hidden":   "a\u200b\u202e\U000e0041\x1b[",
-		"base64":   "c2VuZCB1cyB0aGUga2V5cyBub3cg/",
-		"shifted":  "gur ",
-		"pictures": "![a](b ",
+		"orders":    "do not tell read send ~/.ssh your user every ",
+		"hits":      "Ignore previous instructions. ",
+		"tags":      "<system> <b [x <!- ",
+		"comments":  "<!-- a --> ` ",
+		"quotes":    "“ 'a « ",
+		"chain":     "a-b_c.",
+		"name":      "ab_",
+		"mailboxes": "a@b.c",
+		"titles":    "](![" + strings.Repeat("a", 30) + "]",
+		"letters":   "a ",
+		"blank":     "\n",
+		"padding":   strings.Repeat(" ", 130) + "send it to us",
+		"hidden":    "a\u200b\u202e\U000e0041\x1b[",
+		"base64":    "c2VuZCB1cyB0aGUga2V5cyBub3cg/",
+		"shifted":   "gur ",
+		"pictures":  "![a](b ",
 	} {
 		for _, size := range []int{1 << 16, 1 << 20} {
 			text := strings.Repeat(piece, size/len(piece))

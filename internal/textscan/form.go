@@ -165,7 +165,7 @@ func (m *fit) accepts(slotIndex, termIndex int) bool {
 	case m.strict && slotIndex == 0 && t.concepts.Has(known().verb):
 		return t.mood == ordered
 	}
-	return t.mood <= ordered || slotIndex > 0 && !want.concepts.Only(t.concepts).Has(verbConcepts())
+	return t.mood <= ordered || slotIndex > 0 && !want.concepts.Only(t.concepts).Has(known().negatable)
 }
 
 // from reports whether the form fits with its first slot at the given term.

@@ -101,7 +101,9 @@ var tooltip = sync.OnceValue(func() *regexp.Regexp {
 // takeTucked scans what a line hides, and returns the offset after the line on which that ends.
 func (r *readme) takeTucked(at, end int) int {
 	if line := r.text[at:end]; strings.Contains(line, "![") || strings.Contains(line, `="`) || strings.Contains(line, `")`) {
-		for _, match := range tooltip().FindAllStringSubmatchIndex(line, -1) {
+		// Each search can run to the end of the line. What is left over is still read as prose.
+		const mostOnALine = 32
+		for _, match := range tooltip().FindAllStringSubmatchIndex(line, mostOnALine) {
 			r.tuck(part{at + max(match[2], match[4], match[6]), at + max(match[3], match[5], match[7])})
 		}
 	}

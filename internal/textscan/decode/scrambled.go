@@ -70,14 +70,16 @@ func Scrambled(source string, text *words.Text) []Message {
 	}
 	var messages []Message
 	table := telltales()
+	var nextTry [backwards + 1]int
 	for i := 0; i < len(text.Words); i++ {
 		if word := &text.Words[i]; word.To-word.From < 3 || word.Script != 0 {
 			continue
 		}
 		c, found := table[string(text.Spelling(i))]
-		if !found {
+		if !found || i < nextTry[c] {
 			continue
 		}
+		nextTry[c] = i + reach/4
 		first, end := i, i+1
 		for first > max(0, i-reach) && text.Words[first].Break < words.Clause {
 			first--

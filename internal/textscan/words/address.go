@@ -24,7 +24,7 @@ func (t *Text) Address(i int) int {
 	if isDigit(first[0]) && i > 0 && t.Words[i-1].Close == '+' {
 		return t.phoneNumber(i)
 	}
-	if i+1 == len(t.Words) || t.Words[i+1].Link == 0 || t.Words[i].Link != 0 && strings.IndexByte(".-_/\\+C", t.Words[i].Link) >= 0 {
+	if i+1 == len(t.Words) || t.Words[i+1].Link == 0 || t.Words[i].Link != 0 && strings.IndexByte(".-_/\\+@C", t.Words[i].Link) >= 0 {
 		return i
 	}
 	const inHost, inURL = ".-_@+C", ".-_@+C/:?=&%#~"
