@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/package-url/packageurl-go"
 
 	"github.com/mcpassay/mcpassay/checks"
 	"github.com/mcpassay/mcpassay/scoring"
@@ -63,11 +66,18 @@ func (r *Report) serverLabel() string {
 	return r.Name + " (" + r.Target + ")"
 }
 
-// versionedLabel adds the version that was read, where the user named none.
+// versionedLabel adds the package and the version that were read, where the
+// user's words, such as ".", don't have them.
 func (r *Report) versionedLabel() string {
 	label := r.serverLabel()
-	if version := r.packageVersion(); !strings.Contains(label, version) {
-		return label + " " + version
+	purl, err := packageurl.FromString(*cmp.Or(r.Subject.Package, new("")))
+	switch {
+	case err != nil:
+		return label
+	case !strings.Contains(label, purl.Name):
+		return label + " (" + strings.TrimSpace(path.Join(purl.Namespace, purl.Name)+" "+purl.Version) + ")"
+	case !strings.Contains(label, purl.Version):
+		return label + " " + purl.Version
 	}
 	return label
 }

@@ -274,6 +274,17 @@ func TestByUrgency(t *testing.T) {
 	}
 }
 
+func TestVersionedLabel(t *testing.T) {
+	for target, want := range map[string]string{
+		".": ". (@example/notes 1.4.2)", "@example/notes": "@example/notes 1.4.2", "@example/notes@1.4.2": "@example/notes@1.4.2",
+	} {
+		report := Report{Target: target, Subject: Subject{Package: new("pkg:npm/%40example/notes@1.4.2")}}
+		if got := report.versionedLabel(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestParseWebLink(t *testing.T) {
 	for address, want := range map[string]string{
 		"https://osv.example/a?b=c&d=e#f":   "https://osv.example/a?b=c&d=e#f",

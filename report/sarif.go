@@ -54,14 +54,22 @@ func writeSARIF(out io.Writer, reports []*Report, options Options) error {
 func sarifSuccessful(reports []*Report) bool {
 	serious := func(r *Report) bool { return len(r.findings(checks.Serious)) > 0 }
 	unfinished := func(r *Report) bool {
-		return r.Error != nil || len(r.checksWith(checks.Error)) > 0 && !r.is(scoring.Verified)
+		return r.Error != nil && !sarifNothingToAudit(r) || len(r.checksWith(checks.Error)) > 0 && !r.is(scoring.Verified)
 	}
 	return slices.ContainsFunc(reports, serious) || !slices.ContainsFunc(reports, unfinished)
 }
 
+// sarifNothingToAudit is true for a config entry that names no package or
+// endpoint. No later run would do better, so it is no failure of this one.
+func sarifNothingToAudit(report *Report) bool { return report.Error.Code == "no-target" }
+
 func (b *sarifBuilder) addReport(report *Report) {
 	if report.Error != nil {
-		b.notify(report, "error", "It wasn't audited: "+report.Error.Message, sarifOrigin{Cause: report.Error.Code})
+		level := "error"
+		if sarifNothingToAudit(report) {
+			level = "warning"
+		}
+		b.notify(report, level, "It wasn't audited: "+report.Error.Message, sarifOrigin{Cause: report.Error.Code})
 		return
 	}
 	for _, notice := range report.Notices {
