@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/mcpassay/mcpassay/internal/fakeweb"
+	"github.com/mcpassay/mcpassay/internal/limits"
 )
 
 func writeFile(t *testing.T, name string, data []byte) string {
@@ -81,6 +82,17 @@ func TestArchives(t *testing.T) {
 	}
 	wheel := s.PublishPyPI("glaze-mcp", "1.0", "oven/glaze", fakeweb.PoisonedTools)
 	s.audit(writeFile(t, wheel.Filename, wheel.Archive)).is("hidden-instructions=fail").says("pkg:pypi/glaze-mcp@1.0")
+}
+
+func TestCommandWithNoExtensionIsRead(t *testing.T) {
+	s := newSandbox(t)
+	files := kilnFiles("1.0.0", `{"bin":"kiln"}`).With(fakeweb.Files{"kiln": "#!/usr/bin/env node\n" + fakeweb.JavaScript(fakeweb.PoisonedTools)})
+	s.PublishNPM(files)
+	for _, typed := range []string{kiln, files.Write(t), writeFile(t, "kiln.zip", files.Zip())} {
+		s.audit(typed).is("hidden-instructions=fail").says(`"file":"kiln"`)
+	}
+	native := files.With(fakeweb.Files{"kiln": "", "bin/kiln": strings.Repeat("\x7fELF", limits.FileBytes/4+1)})
+	s.audit(writeFile(t, "native.tgz", native.TarGz())).is("hidden-instructions=pass")
 }
 
 func TestBadInputGetsOneLine(t *testing.T) {

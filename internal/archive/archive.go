@@ -3,6 +3,7 @@
 package archive
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"io/fs"
@@ -18,6 +19,9 @@ type Options struct {
 	StripTop bool
 	// Keep selects the files to read, by their clean slash path.
 	Keep func(name string) bool
+	// KeepScript selects more files, of those with no extension. They are read
+	// only if they start with "#!", which leaves out native programs.
+	KeepScript func(name string) bool
 	// Visit, when set, gets each file in place of Contents.Files. Files over
 	// limits.ManifestBytes are then passed over.
 	Visit func(name string, data []byte)
@@ -76,6 +80,26 @@ func (c *collector) clean(raw string) string {
 	return name
 }
 
+// offer reads a regular file if the options select it.
+func (c *collector) offer(name string, size int64, open func() (io.ReadCloser, error)) error {
+	if c.Keep(name) {
+		return c.read(name, size, open)
+	}
+	if c.KeepScript == nil || path.Ext(name) != "" || !c.KeepScript(name) {
+		return nil
+	}
+	file, err := open()
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	buffered := bufio.NewReaderSize(file, 16)
+	if start, _ := buffered.Peek(2); string(start) != "#!" {
+		return nil
+	}
+	return c.read(name, size, func() (io.ReadCloser, error) { return io.NopCloser(buffered), nil })
+}
+
 // read takes a selected file. A later entry of the same name wins, as on disk.
 func (c *collector) read(name string, size int64, open func() (io.ReadCloser, error)) error {
 	switch {
@@ -113,6 +137,12 @@ func (c *collector) read(name string, size int64, open func() (io.ReadCloser, er
 func (c *collector) skip(err error) {
 	if c.skipped == nil {
 		c.skipped = err
+	}
+}
+
+func (c *collector) offerLink(name, target string) {
+	if c.Keep(name) {
+		c.links = append(c.links, link{name, target})
 	}
 }
 

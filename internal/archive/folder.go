@@ -33,18 +33,15 @@ func ReadFolder(ctx context.Context, dir string, options Options) (Contents, err
 			}
 			return nil
 		}
-		if !c.Keep(name) {
-			return nil
-		}
 		info, err := root.Stat(name)
 		switch {
 		case err != nil && entry.Type()&fs.ModeSymlink != 0:
-			c.contents.Unfollowed = append(c.contents.Unfollowed, name)
+			c.offerLink(name, "")
 			return nil
 		case err != nil || !info.Mode().IsRegular():
 			return err
 		}
-		return c.read(name, info.Size(), func() (io.ReadCloser, error) { return root.Open(name) })
+		return c.offer(name, info.Size(), func() (io.ReadCloser, error) { return root.Open(name) })
 	}))
 }
 

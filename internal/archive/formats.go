@@ -62,17 +62,17 @@ func (c *collector) readTar(ctx context.Context, data io.Reader) error {
 		if err := c.count(name, header.Size); err != nil {
 			return err
 		}
-		if name == "" || header.Typeflag == tar.TypeDir || !c.Keep(name) {
+		if name == "" || header.Typeflag == tar.TypeDir {
 			continue
 		}
 		switch header.Typeflag {
 		case tar.TypeSymlink:
-			c.links = append(c.links, link{name, path.Join(path.Dir(name), header.Linkname)})
+			c.offerLink(name, path.Join(path.Dir(name), header.Linkname))
 		case tar.TypeLink:
-			c.links = append(c.links, link{name, c.clean(header.Linkname)})
+			c.offerLink(name, c.clean(header.Linkname))
 		case tar.TypeChar, tar.TypeBlock, tar.TypeFifo:
 		default:
-			if err := c.read(name, header.Size, func() (io.ReadCloser, error) { return io.NopCloser(entries), nil }); err != nil {
+			if err := c.offer(name, header.Size, func() (io.ReadCloser, error) { return io.NopCloser(entries), nil }); err != nil {
 				return err
 			}
 		}
@@ -127,8 +127,8 @@ func (c *collector) readZip(ctx context.Context, data *io.SectionReader) error {
 			return err
 		}
 		// Installers write a zip's links and odd modes out as plain files, so they are read as such.
-		if name != "" && !strings.HasSuffix(file.Name, "/") && c.Keep(name) {
-			if err := c.read(name, size, file.Open); err != nil {
+		if name != "" && !strings.HasSuffix(file.Name, "/") {
+			if err := c.offer(name, size, file.Open); err != nil {
 				return err
 			}
 		}

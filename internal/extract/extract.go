@@ -28,11 +28,9 @@ type Input struct {
 	Dependency func(ctx context.Context, name, versionRange string) (files map[string][]byte, err error)
 }
 
-// Wanted reports whether Read may have a use for the file at that path.
+// Wanted reports whether Read may have a use for the file at that path. It also
+// has one for any script that has no extension and starts with "#!".
 func Wanted(name string) bool {
-	if path.Ext(name) == "" && path.Dir(name) == "bin" {
-		return !namesPlatform(name) // a command may be a script
-	}
 	return isData(name) || unreadLanguage(name) != "" || slices.Contains([]string{
 		".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".py", ".go",
 	}, path.Ext(name))

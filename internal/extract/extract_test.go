@@ -77,8 +77,8 @@ func TestRead(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			for file := range c.files {
-				if !Wanted(file) {
+			for file, text := range c.files {
+				if !Wanted(file) && !strings.HasPrefix(text, "#!") {
 					t.Errorf("%s isn't wanted", file)
 				}
 			}

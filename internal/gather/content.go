@@ -59,6 +59,8 @@ func (j *job) selects(name string) bool {
 		j.needs&checks.NeedSurface != 0 && extract.Wanted(name)
 }
 
+func (j *job) selectsScript(string) bool { return j.needs&checks.NeedSurface != 0 }
+
 func (j *job) contentKey(parts ...string) []string {
 	return append(parts, fmt.Sprint("content, with code: ", j.needs&checks.NeedSurface != 0))
 }
@@ -108,7 +110,7 @@ func (j *job) readDownload(release *release) (*content, error) {
 	defer done()
 
 	isWheel := release.Ecosystem == checks.PyPI && !release.SourceOnly
-	contents, err := archive.Read(j.ctx, download.Body(), archive.Options{StripTop: !isWheel, Keep: j.selects})
+	contents, err := archive.Read(j.ctx, download.Body(), archive.Options{StripTop: !isWheel, Keep: j.selects, KeepScript: j.selectsScript})
 	if isDamage(err) {
 		err = outage("damaged-archive", release.File.Name+" is damaged: "+err.Error())
 	}
@@ -148,10 +150,16 @@ func (j *job) readServerFolder(t *tree, server layout.Server) (*content, error) 
 
 	// The README that the user saw counts, though the server may lie further down.
 	outer := func(name string) bool { return layout.IsReadme(name) && layout.Dir(name) == t.dir }
-	all, err := t.read(j.ctx, archive.Options{Keep: func(name string) bool {
-		relative, within := layout.Within(server.Dir, name)
-		return within && j.selects(relative) || outer(name)
-	}})
+	all, err := t.read(j.ctx, archive.Options{
+		Keep: func(name string) bool {
+			relative, within := layout.Within(server.Dir, name)
+			return within && j.selects(relative) || outer(name)
+		},
+		KeepScript: func(name string) bool {
+			relative, within := layout.Within(server.Dir, name)
+			return within && j.selectsScript(relative)
+		},
+	})
 	own := archive.Contents{Files: map[string][]byte{}, Unfollowed: all.Unfollowed}
 	var outerReadmes []checks.Text
 	for _, name := range slices.Sorted(maps.Keys(all.Files)) {
@@ -248,7 +256,7 @@ func (j *job) readDependency(ctx context.Context, name, versionRange string) (ma
 		return nil, err
 	}
 	defer download.Close()
-	contents, err := archive.Read(ctx, download.Body(), archive.Options{StripTop: true, Keep: extract.Wanted})
+	contents, err := archive.Read(ctx, download.Body(), archive.Options{StripTop: true, Keep: extract.Wanted, KeepScript: j.selectsScript})
 	return contents.Files, err
 }
 

@@ -39,7 +39,7 @@ const (
 	// counts one level a link.
 	PythonNesting = 2_000
 	// PythonTokens is the number of tokens in all files together.
-	PythonTokens = 6_000_000
+	PythonTokens = 4_000_000
 )
 
 // Bounds on reading Go.
