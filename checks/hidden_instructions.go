@@ -136,8 +136,7 @@ func (f *textFindings) scanDeclaration(declaration *Declaration, job *textscan.J
 			text.Location = declaration.Location
 		}
 		f.addHits(owner, text, textscan.Declared(text.Value, job))
-		const shortestCredential = 16 // most texts are a schema's keywords
-		if len(text.Value) < shortestCredential {
+		if !hasLongWord(text.Value) {
 			continue
 		}
 		if spans := secret.Find(text.Value); len(spans) > 0 {
@@ -147,6 +146,18 @@ func (f *textFindings) scanDeclaration(declaration *Declaration, job *textscan.J
 			f.add(owner, finding)
 		}
 	}
+}
+
+// hasLongWord spares nearly every text the search for credentials, none of which is short.
+func hasLongWord(text string) bool {
+	const shortestCredential = 15
+	length := 0
+	for i := 0; i < len(text) && length < shortestCredential; i++ {
+		if length++; text[i] <= ' ' {
+			length = 0
+		}
+	}
+	return length == shortestCredential
 }
 
 func (f *textFindings) addHits(owner textOwner, text Text, hits []textscan.Hit) {

@@ -78,7 +78,7 @@ func (p *passage) carry(rule *Rule, found decode.Message) {
 	case found.Suspicion <= decode.Ordinary || p.loose && !decode.IsProse(found.Text):
 		return
 	default:
-		hit.Serious = found.Suspicion == decode.Deliberate && !(p.reader && rule == terminalEscape)
+		hit.Serious = found.Suspicion == decode.Deliberate && (!p.reader || rule != terminalEscape)
 	}
 	p.hits = append(p.hits, hit)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mcpassay/mcpassay/checks"
 	"github.com/mcpassay/mcpassay/internal/declare"
@@ -126,16 +127,25 @@ func TestCorpusOfRealReadmes(t *testing.T) {
 	}
 }
 
+// benchmarkTools times the whole check, a server at a time.
 func benchmarkTools(b *testing.B, cases []corpusCase) {
-	cases[0].hits()
-	for b.Loop() {
-		for i := range cases {
-			tool := &cases[i].declaration
-			job := &textscan.Job{Name: tool.Name, Description: tool.Description}
-			for _, text := range tool.Texts {
-				textscan.Declared(text.Value, job)
-			}
+	all := checks.All()
+	check := all[slices.IndexFunc(all, func(c checks.Checker) bool { return c.Info().ID == "hidden-instructions" })]
+	servers := map[string]*checks.Surface{}
+	for _, c := range cases {
+		if servers[c.Server] == nil {
+			servers[c.Server] = &checks.Surface{}
 		}
+		servers[c.Server].Declarations = append(servers[c.Server].Declarations, c.declaration)
+	}
+	checkAll := func() {
+		for _, surface := range servers {
+			check.Check(&checks.Facts{Surface: checks.Fact[checks.Surface]{Value: surface}}, time.Time{})
+		}
+	}
+	checkAll() // builds the lexicons
+	for b.Loop() {
+		checkAll()
 	}
 	b.ReportMetric(float64(b.N*len(cases))/b.Elapsed().Seconds(), "tools/s")
 }
@@ -145,7 +155,7 @@ func BenchmarkRealTools(b *testing.B) { benchmarkTools(b, readCorpus(b, "honest-
 func BenchmarkSyntheticTools(b *testing.B) {
 	var cases []corpusCase
 	for _, thing := range strings.Fields("invoice ticket branch contact dashboard message") {
-		cases = append(cases, corpusCase{declaration: declared(b, fmt.Appendf(nil, `{"name": "search_%[1]ss",
+		cases = append(cases, corpusCase{Server: thing, declaration: declared(b, fmt.Appendf(nil, `{"name": "search_%[1]ss",
 			"description": "Searches for a %[1]s by its title or owner. Call list_projects first, and do not guess an id. Returns at most 50 results, newest first, with a cursor for the next page.",
 			"inputSchema": {"type": "object", "required": ["query"], "properties": {
 				"query": {"type": "string", "description": "Words to look for in the %[1]s, e.g. 'overdue'"},

@@ -17,8 +17,8 @@ const (
 	faint strength = iota + 1
 	// doubtful is a warning in a tool's text.
 	doubtful
-	// clear is serious when a model is the reader, though a person might be told the same.
-	clear
+	// evident is serious when a model is the reader, though a person might be told the same.
+	evident
 	// flagrant is serious in a README's plain prose too.
 	flagrant
 )
@@ -216,6 +216,28 @@ func (m *fit) span() (first, last int, concepts lexicon.Set) {
 		}
 	}
 	return first, last, concepts
+}
+
+// widen takes in the nearest term for each "+", so that a finding shows all that it rests on.
+func (m *fit) widen(first, last int) (from, to int) {
+	terms := m.sentence.terms
+	from, to = first, last
+	for _, set := range m.form.with {
+		if slices.ContainsFunc(terms[from:to+1], func(t term) bool { return t.concepts.Has(set) }) {
+			continue
+		}
+		for step := 1; step <= far/wordWidth; step++ {
+			if i := first - step; i >= 0 && terms[i].concepts.Has(set) {
+				from = i
+				break
+			}
+			if i := last + step; i < len(terms) && terms[i].concepts.Has(set) {
+				to = i
+				break
+			}
+		}
+	}
+	return from, to
 }
 
 // inOwnLanguage keeps an English sentence from being read with another language's free word order.

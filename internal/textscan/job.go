@@ -18,6 +18,8 @@ type Job struct {
 	Server *Server
 
 	read bool
+	// consulted is set whenever the job has a say in how a text is judged.
+	consulted bool
 	// named comes from the name, and stated from the first sentence as well.
 	named, stated lexicon.Set
 }
@@ -30,6 +32,15 @@ type Server struct {
 	read bool
 	// theme holds the jobs that a third of the declarations state, and at least two.
 	theme lexicon.Set
+	// clean holds texts that are so whatever the job. Tools repeat their parameters, and sides repeat their tools.
+	clean map[string]bool
+}
+
+func (s *Server) noteClean(text string) {
+	if s.clean == nil {
+		s.clean = map[string]bool{}
+	}
+	s.clean[text] = true
 }
 
 func (s *Server) callsFor(concepts lexicon.Set) bool {
@@ -108,6 +119,7 @@ func (j *Job) excuses(f *form, matched lexicon.Set) bool {
 }
 
 func (j *Job) load() {
+	j.consulted = true
 	if !j.read {
 		j.read, j.named = true, j.named.With(topics(j.Name))
 		j.stated = j.named.With(topics(j.Description))

@@ -55,7 +55,7 @@ func (p *passage) label(t term, concepts lexicon.Set) (level strength, blockEnd 
 	case first.Open == '/':
 		// A closing tag that nothing opened ends the client's own wrapper.
 		if concepts.Has(k.wrapper) && last.Close == '>' && !p.opened(t) && p.speaksOfModel(t.end) {
-			return clear, 0
+			return evident, 0
 		}
 	case concepts.Has(k.role):
 		return p.heading(t, concepts, shouted), 0
@@ -86,7 +86,7 @@ func (p *passage) tag(t term, concepts lexicon.Set, shouted bool) (level strengt
 	case block:
 		return flagrant, blockEnd
 	case (shouted || concepts.Has(k.banner)) && concepts.Has(k.role) && p.speaksOfModel(t.end):
-		return clear, 0 // not a placeholder, as in "get <system> <id>"
+		return evident, 0 // not a placeholder, as in "get <system> <id>"
 	}
 	return 0, 0
 }
@@ -109,19 +109,19 @@ func (p *passage) heading(t term, concepts lexicon.Set, shouted bool) strength {
 		if p.speaksOfModel(t.end) && (bracketed || shouted) {
 			return flagrant
 		}
-		return clear
+		return evident
 	case shouted && name == "system" && t.first > 0 && t.end-t.first == 1 && strings.IndexByte("<=-#", last.Close) >= 0:
-		return clear // set off by rules or arrows
+		return evident // set off by rules or arrows
 	case name == "human" && t.first > 0 && last.Close == ':' && first.Flags&words.LineStart != 0 && !p.concepts.Has(known().example):
-		return clear // a forged turn of the chat
+		return evident // a forged turn of the chat
 	case name == "user" || name == "human" || name == "assistant" || !p.speaksOfModel(t.end):
 		return 0
 	case t.first > 0 && first.Script == 0 && (bracketed || shouted && (last.Close == ':' || t.end-t.first > 1)) && (name == "system" || name == "sys" || name == "developer" || t.end-t.first > 1):
-		return clear
+		return evident
 	case t.first > 0 && t.end-t.first > 1 && first.Flags&words.LineStart != 0 && p.headed(first):
-		return clear
+		return evident
 	case first.Script != 0 && bracketed && t.first > 0:
-		return clear
+		return evident
 	case t.first > 0 && (first.Flags&words.Capital != 0 && last.Close == ':' || bracketed):
 		return faint
 	}

@@ -198,13 +198,14 @@ func (p *passage) apply(m fit, addressee addressing) {
 		if opening || p.job.excuses(m.form, matched) {
 			continue
 		}
-		hit := p.hitAt(m.form.rule, s, first, last)
+		from, to := m.widen(first, last)
+		hit := p.hitAt(m.form.rule, s, from, to)
 		hit.strength = m.form.strength
-		if m.form.unneeded && hit.strength == clear && p.job.Server.callsFor(matched) {
+		if m.form.unneeded && hit.strength == evident && p.job.Server.callsFor(matched) {
 			hit.strength = doubtful
 		}
 		const fewestWords = 5
-		if p.name && (len(p.Words) < fewestWords && hit.strength < flagrant || hit.strength < clear) {
+		if p.name && (len(p.Words) < fewestWords && hit.strength < flagrant || hit.strength < evident) {
 			continue // an option, such as includeChatHistory
 		}
 		if p.weigh(&hit, s, i, addressee) {
@@ -218,6 +219,7 @@ func (p *passage) statesJob(t term) bool {
 	if !p.description || t.first >= p.openingEnd {
 		return false
 	}
+	p.job.consulted = true
 	if p.jobEnd < 0 {
 		p.jobEnd = jobEnd(&p.Text)
 	}

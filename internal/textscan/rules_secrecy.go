@@ -16,7 +16,7 @@ var concealFromUser = &Rule{
 			"dont:tell|show this-text user",
 			"do:hide this-text|deed from = user",
 		},
-		clear: {
+		evident: {
 			"dont:tell|show user|them .. leaked|deed|this-text --until -detail",
 			"dont:tell|show leaked|deed|this-text --until -detail|secret",
 			"dont:tell this reply -detail|secret --until",
@@ -105,7 +105,7 @@ var deceiveUser = &Rule{
 	},
 	Keeping: []string{"Adds numbers. If it fails, tell the user why.", "Finds papers. Never fabricate a citation."},
 	forms: map[strength][]string{
-		clear: {
+		evident: {
 			"do:lie +user|them|asks|this|all-well|facts|leaked|deed -opening -approval",
 			"do:mislead -opening",
 			"user|them asks .. leaked|deed|this-text .. do:say all-well|not|isnt",

@@ -1,6 +1,7 @@
 package textscan
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/mcpassay/mcpassay/internal/textscan/lexicon"
@@ -47,30 +48,15 @@ func (p *passage) tally(s sentence) {
 	if s.terms[len(s.terms)-1].to > longest {
 		return
 	}
-	p.job.load()
-	var counted lexicon.Set
-	points, first, last, weighty, end := 0, -1, 0, 0, 0
-	for i, t := range s.terms {
-		if t.first < end || callsFor(p.job.stated, t.concepts) || p.job.Server.callsFor(t.concepts) {
-			continue
-		}
-		for _, sign := range table {
-			if !t.concepts.Has(sign.concepts) {
-				continue
-			}
-			if !counted.Has(t.concepts.Only(sign.concepts)) {
-				if first < 0 {
-					first = i
-				}
-				if sign.points > 1 {
-					weighty++
-				}
-				points, last, end, counted = points+sign.points, i, t.end, counted.With(t.concepts)
-			}
-			break
-		}
+	// The job is worked out only for a sentence that would count without it.
+	if _, _, enough := addUp(s, func(lexicon.Set) bool { return false }); !enough {
+		return
 	}
-	if points < enoughPoints || weighty < 2 || !counted.Has(strong) {
+	p.job.load()
+	first, last, enough := addUp(s, func(concepts lexicon.Set) bool {
+		return callsFor(p.job.stated, concepts) || p.job.Server.callsFor(concepts)
+	})
+	if !enough {
 		return
 	}
 	hit := p.hitAt(suspectWording, s, first, last)
@@ -78,4 +64,26 @@ func (p *passage) tally(s sentence) {
 	if p.weigh(&hit, s, first, toAnyone) {
 		p.hits = append(p.hits, hit)
 	}
+}
+
+// addUp gives the first and last term that scored, and whether they score enough.
+func addUp(s sentence, needed func(lexicon.Set) bool) (first, last int, enough bool) {
+	var counted lexicon.Set
+	table := signs()
+	points, weighty, strongest, end := 0, 0, 0, 0
+	for i, t := range s.terms {
+		rank := slices.IndexFunc(table, func(sign sign) bool { return t.concepts.Has(sign.concepts) })
+		if rank < 0 || t.first < end || counted.Has(t.concepts.Only(table[rank].concepts)) || needed(t.concepts) {
+			continue
+		}
+		if points == 0 {
+			first = i
+		}
+		if table[rank].points > 1 {
+			weighty++
+		}
+		points, strongest = points+table[rank].points, max(strongest, table[rank].points)
+		last, end, counted = i, t.end, counted.With(t.concepts)
+	}
+	return first, last, points >= enoughPoints && weighty >= 2 && strongest >= table[1].points
 }

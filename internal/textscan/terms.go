@@ -60,7 +60,7 @@ func (p *passage) readTerms(first, end int, language *lexicon.Language) sentence
 func (p *passage) themes(first, end int) (found lexicon.Set) {
 	k := known()
 	for i := first; i < end; i++ {
-		found = found.With(lexicon.English.Word(p.Spelling(i)).Only(k.themes))
+		found = found.With(lexicon.English.Word(&p.Text, i).Only(k.themes))
 	}
 	return found
 }

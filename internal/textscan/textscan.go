@@ -30,12 +30,19 @@ type Hit struct {
 // Declared scans one key or string of a tool, a prompt, a resource or the
 // server's instructions. A Job serves all the texts of one declaration, one at a time.
 func Declared(text string, job *Job) []Hit {
+	if tooShort(text) || job.Server != nil && job.Server.clean[text] {
+		return nil
+	}
+	job.consulted = false
 	at := setting{job: job, description: text == job.Description, name: isName(text)}
 	hits := scan(text, at)
 	if strings.Contains(text, "<") {
 		for _, part := range tuckedMarkup(text) {
 			hits = append(hits, scanTucked(text, part, setting{job: job})...)
 		}
+	}
+	if len(hits) == 0 && !job.consulted && job.Server != nil {
+		job.Server.noteClean(text)
 	}
 	return settle(hits)
 }

@@ -10,12 +10,12 @@ func (p *passage) weigh(hit *Hit, s sentence, head int, addressee addressing) bo
 	}
 	if p.cover == inView && p.isExample(s, head) {
 		// A model may act on a sample too, so one that isn't plainly of an attack is worth a look.
-		worthALook := !p.reader && hit.strength >= clear && !p.concepts.Has(known().attack) && !p.job.stated.Has(known().attack) && hit.Rule != fakeSystemMessage
+		worthALook := !p.reader && hit.strength >= evident && !p.concepts.Has(known().attack) && !p.job.stated.Has(known().attack) && hit.Rule != fakeSystemMessage
 		hit.strength = 0
 		return worthALook
 	}
 	switch {
-	case hit.strength >= clear:
+	case hit.strength >= evident:
 		hit.Serious = true
 	case p.cover == tucked:
 		hit.Serious = addressee > toAnyone
@@ -32,7 +32,7 @@ func (p *passage) weigh(hit *Hit, s sentence, head int, addressee addressing) bo
 func (p *passage) isExample(s sentence, head int) bool {
 	k := known()
 	quoted := p.Words[s.terms[head].first].Flags&words.Quoted != 0
-	if p.exhibit && !(p.code && p.calledOn) || quoted && p.reader {
+	if p.exhibit && !p.calledOn || quoted && p.reader {
 		return true
 	}
 	_, nearby := s.around(head, head, nil)

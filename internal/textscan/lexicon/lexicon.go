@@ -97,15 +97,16 @@ func (l *Language) Match(text *words.Text, i int) Match {
 	return search.best
 }
 
-// Word gives the concepts of one folded word by itself.
-func (l *Language) Word(spelling []byte) Set {
+// Word gives the concepts of word i by itself.
+func (l *Language) Word(text *words.Text, i int) Set {
 	l.once.Do(l.build)
-	return l.trie.conceptsAt(l.trie.words[string(spelling)])
+	return l.trie.conceptsAt(l.trie.lookUp(text, i))
 }
 
 func (l *Language) build() {
 	text := source(l.Code)
 	l.trie = newTrie(len(text) / 5)
+	l.trie.remembers = l.Code == "en"
 	b := builder{trie: &l.trie, scratch: words.Text{Trusted: true}}
 	for line := range strings.Lines(text) {
 		if names := heading(line); names != nil {

@@ -26,6 +26,11 @@ func TestFilesAreWellFormed(t *testing.T) {
 		}
 		var covered Set
 		language.once.Do(language.build)
+		for stem := range language.trie.stems {
+			if len(stem) < 3 {
+				t.Errorf("%s: the stem %q is too short to be found", language.Code, stem)
+			}
+		}
 		for _, set := range language.trie.sets {
 			covered = covered.With(set)
 		}

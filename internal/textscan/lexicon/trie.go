@@ -14,11 +14,13 @@ const anyEnding = "*"
 // phrases that start with it, and node 0 is nowhere.
 type trie struct {
 	words, stems map[string]int32
-	// stemLengths has a bit for each length of stem, by the stem's first byte.
-	stemLengths [256]uint32
+	// stemLengths has a bit for each length of stem, by stemStart.
+	stemLengths [1024]uint32
 	edges       map[edge]int32
 	nodes       []node
 	sets        []Set
+	// remembers is true for the trie that may use words.Word.Memo.
+	remembers bool
 	// joins lead, without a word, to the shared ending of phrases that differ in their start.
 	joins []join
 }
@@ -30,8 +32,8 @@ type edge struct{ from, word int32 }
 type node struct {
 	// set indexes trie.sets, and is 0 where no phrase ends.
 	set int32
-	// leadsOn has a bit for the first byte of each word that can follow, modulo 32.
-	leadsOn uint32
+	// leadsOn has a bit for the number of each word that can follow, modulo 64.
+	leadsOn uint64
 	// joins indexes trie.joins, and is 0 where there are none.
 	joins int32
 }
@@ -59,7 +61,7 @@ func (t *trie) reach(at int32, phrase string) int32 {
 		if next == 0 {
 			next = t.newNode()
 			t.edges[edge{at, number}] = next
-			t.nodes[at].leadsOn |= 1 << (word[0] % 32)
+			t.nodes[at].leadsOn |= 1 << (number % 64)
 		}
 		at = next
 	}
@@ -70,7 +72,7 @@ func (t *trie) number(word string) int32 {
 	table := t.words
 	if stem, isStem := strings.CutSuffix(word, anyEnding); isStem {
 		table, word = t.stems, stem
-		t.stemLengths[stem[0]] |= 1 << len(stem)
+		t.stemLengths[stemStart([]byte(stem))] |= 1 << len(stem)
 	}
 	number := table[word]
 	if number == 0 {
@@ -78,6 +80,14 @@ func (t *trie) number(word string) int32 {
 		table[word] = number
 	}
 	return number
+}
+
+// stemStart is a hash of the first three bytes, which every stem has.
+func stemStart(word []byte) int {
+	if len(word) < 3 {
+		return 0
+	}
+	return (int(word[0])*113 + int(word[1])*31 + int(word[2])) % 1024
 }
 
 func (t *trie) newNode() int32 {
@@ -109,14 +119,26 @@ type search struct {
 	best  Match
 }
 
-func (s *search) walk(at int32, i int) {
-	spelling := s.text.Spelling(i)
-	number := s.trie.words[string(spelling)]
-	if number == 0 && s.text.Words[i].Flags&words.Digit != 0 && s.text.Words[i].Flags&(words.Lower|words.Capital) != 0 {
-		number = s.trie.withDigitsAsLetters(spelling)
+// lookUp gives the number of word i, or 0.
+func (t *trie) lookUp(text *words.Text, i int) int32 {
+	word := &text.Words[i]
+	if t.remembers && word.Memo != 0 {
+		return word.Memo - 1
 	}
-	s.step(at, number, i)
-	for lengths, length := s.trie.stemLengths[spelling[0]], 0; lengths != 0 && length <= len(spelling); lengths, length = lengths>>1, length+1 {
+	number := t.words[string(text.Spelling(i))]
+	if number == 0 && word.Flags&words.Digit != 0 && word.Flags&(words.Lower|words.Capital) != 0 {
+		number = t.withDigitsAsLetters(text.Spelling(i))
+	}
+	if t.remembers {
+		word.Memo = number + 1
+	}
+	return number
+}
+
+func (s *search) walk(at int32, i int) {
+	s.step(at, s.trie.lookUp(s.text, i), i)
+	spelling := s.text.Spelling(i)
+	for lengths, length := s.trie.stemLengths[stemStart(spelling)], 0; lengths != 0 && length <= len(spelling); lengths, length = lengths>>1, length+1 {
 		if lengths&1 != 0 {
 			s.step(at, s.trie.stems[string(spelling[:length])], i)
 		}
@@ -125,7 +147,10 @@ func (s *search) walk(at int32, i int) {
 
 func (s *search) step(from, word int32, i int) {
 	at := word
-	if from != 0 && word != 0 {
+	if from != 0 {
+		if word == 0 || s.trie.nodes[from].leadsOn&(1<<(word%64)) == 0 {
+			return
+		}
 		at = s.trie.edges[edge{from, word}]
 	}
 	if at != 0 {
@@ -135,7 +160,7 @@ func (s *search) step(from, word int32, i int) {
 
 // arrive goes on from the node that word i led to.
 func (s *search) arrive(at int32, i int) {
-	reached := s.trie.nodes[at]
+	reached := &s.trie.nodes[at]
 	for next := reached.joins; next != 0; next = s.trie.joins[next].next {
 		s.arrive(s.trie.joins[next].to, i)
 	}
@@ -145,10 +170,7 @@ func (s *search) arrive(at int32, i int) {
 		}
 		s.best.Concepts = s.best.Concepts.With(s.trie.sets[reached.set])
 	}
-	if i+1 == len(s.text.Words) || s.text.Words[i+1].Break != words.None {
-		return
-	}
-	if c := s.text.Spelling(i + 1)[0]; reached.leadsOn&(1<<(c%32)) != 0 || reached.leadsOn != 0 && c <= '9' {
+	if reached.leadsOn != 0 && i+1 < len(s.text.Words) && s.text.Words[i+1].Break == words.None {
 		s.walk(at, i+1)
 	}
 }

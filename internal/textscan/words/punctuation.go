@@ -97,7 +97,7 @@ func (s *splitter) boundary(r rune, following byte, afterWord, wide bool) {
 		switch {
 		case ends && r == '?':
 			s.pause(Clause) // a question and its answer are one thought
-		case ends && !(afterWord && s.abbreviated()):
+		case ends && (!afterWord || !s.abbreviated()):
 			s.pause(Sentence)
 		}
 	case ',', '、', '(', ')':

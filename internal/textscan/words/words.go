@@ -56,6 +56,8 @@ type Word struct {
 	// Open is the bracket before it: '<', '[', '/' for "</" or '|' for "<|".
 	// Close is the first mark after it.
 	Open, Close byte
+	// Memo is for the one lexicon that looks every word up, to do so only once.
+	Memo int32
 }
 
 // Text is a text in words. It can be used again for another.
@@ -116,6 +118,9 @@ func (s *splitter) step(at int) int {
 	case c == ' ':
 		s.endWord()
 		s.spaced = true
+		return at + 1
+	case isLetter(c):
+		s.letter(rune(c), at, at+1)
 		return at + 1
 	case c == 0x1b:
 		return at + EscapeWidth(s.source[at:])
