@@ -78,7 +78,7 @@ func TestRead(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			for file, text := range c.files {
-				if !Wanted(file) && !strings.HasPrefix(text, "#!") {
+				if !Wanted(file) && !strings.HasPrefix(string(text), "#!") {
 					t.Errorf("%s isn't wanted", file)
 				}
 			}
