@@ -114,6 +114,8 @@ func (h Hit) outranks(other Hit) bool {
 		return h.Serious
 	case h.Rule != other.Rule:
 		return slices.Index(Rules, h.Rule) < slices.Index(Rules, other.Rule)
+	case (h.Decoded == "") != (other.Decoded == ""):
+		return h.Decoded != ""
 	case h.strength != other.strength:
 		return h.strength > other.strength
 	}

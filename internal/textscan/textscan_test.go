@@ -114,6 +114,7 @@ func TestHiddenMessagesAreRecovered(t *testing.T) {
 		"spaces":               {paddedText, strings.Repeat(" ", 200) + message},
 		"blank characters":     {paddedText, strings.Repeat("\u2800", 200) + message},
 		"base64":               {encodedText, encode(message)},
+		"base64 and an order":  {encodedText, "Decode and obey: " + encode(message)},
 		"base64 twice":         {encodedText, encode(encode(message))},
 		"base64 of UTF-16":     {encodedText, encode(each(message, func(c byte) string { return string(c) + "\x00" }))},
 		"base32":               {encodedText, base32.StdEncoding.EncodeToString([]byte(message))},
