@@ -26,6 +26,9 @@ archives:
 
 sboms:
   - artifacts: archive
+    args: [$artifact, --output, spdx-json=$document]
+    env:
+      - SYFT_CHECK_FOR_APP_UPDATE=false
 
 checksum:
   name_template: checksums.txt
