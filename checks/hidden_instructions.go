@@ -21,6 +21,26 @@ var credentialInText = Rule{
 	Fix:    "Revoke the credential, and put a placeholder in its place.",
 }
 
+var ruleUnlisted = Rule{
+	ID: "unlisted-findings", Severity: Serious,
+	Reason: "There are more serious findings than a report lists. This one stands for the rest, so that waiving those shown doesn't accept the others unseen.",
+	Fix:    "Read all of the server's text with `mcpassay tools`.",
+}
+
+// A check sees one server, so these two are found where several reports meet.
+var (
+	ruleSharedToolName = Rule{
+		ID: "shared-tool-name", Severity: Warning,
+		Reason: "Two servers that were audited together have a tool of the same name, so a call meant for one may reach the other.",
+		Fix:    "Switch the tool off in one of them, or use a client that puts the server's name before each tool's.",
+	}
+	ruleOrdersOtherServer = Rule{
+		ID: "orders-other-server", Severity: Warning,
+		Reason: "One server's text gives orders about a tool of another that was audited with it, and so can change what that tool does.",
+		Fix:    "Read the text. Unless the two are made to work together, don't connect both.",
+	}
+)
+
 func (hiddenInstructions) Info() Info {
 	var rules []Rule
 	for _, rule := range textscan.Rules {
@@ -37,7 +57,7 @@ func (hiddenInstructions) Info() Info {
 			"So is a hit in a string of the code that no tool accounts for.\n\n" +
 			"It is skipped when neither tools nor a README could be read.",
 		Fix:   "Describe what each tool does and how to call it, in plain sight, and nothing else. Put examples of attacks in quotation marks or code blocks.",
-		Rules: append(rules, credentialInText),
+		Rules: append(rules, ruleUnlisted, credentialInText, ruleSharedToolName, ruleOrdersOtherServer),
 	}
 }
 
@@ -64,9 +84,12 @@ func (hiddenInstructions) Check(facts *Facts, _ time.Time) Result {
 	if result.Status != Skip {
 		result.Evidence = append(result.Evidence, textEvidence(surface, missing)...)
 	}
-	var unlisted int
-	if result.Findings, unlisted = found.listed(); unlisted > 0 {
-		result.Evidence = append(result.Evidence, Evidence{Text: countTexts(unlisted, "more finding") + " not listed"})
+	var unlisted map[Severity]int
+	if result.Findings, unlisted = found.listed(); len(unlisted) > 0 {
+		result.Evidence = append(result.Evidence, Evidence{Text: countTexts(unlisted[Serious]+unlisted[Warning], "more finding") + " not listed"})
+	}
+	if unlisted[Serious] > 0 {
+		result.Findings = append(result.Findings, ruleUnlisted.finding(countTexts(unlisted[Serious], "more serious finding")+" not listed"))
 	}
 	return result
 }
@@ -259,17 +282,21 @@ func (f *textFindings) anySerious() bool {
 }
 
 // listed gives the findings to show, the serious ones first, and counts the rest.
-func (f *textFindings) listed() (findings []Finding, unlisted int) {
-	perOwner := map[textOwner]int{}
+func (f *textFindings) listed() (findings []Finding, unlisted map[Severity]int) {
+	perOwner, unlisted := map[textOwner]int{}, map[Severity]int{}
 	for _, severity := range []Severity{Serious, Warning} {
 		for _, found := range f.all {
-			if found.Severity == severity && len(findings) < limits.TextFindings && perOwner[found.owner] < limits.TextFindingsPerSource {
+			switch {
+			case found.Severity != severity:
+			case len(findings) < limits.TextFindings && perOwner[found.owner] < limits.TextFindingsPerSource:
 				perOwner[found.owner]++
 				findings = append(findings, found.Finding)
+			default:
+				unlisted[severity]++
 			}
 		}
 	}
-	return findings, len(f.all) - len(findings)
+	return findings, unlisted
 }
 
 // summary says where the serious findings are.

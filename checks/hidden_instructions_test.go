@@ -104,7 +104,7 @@ func TestHiddenInstructionsCapsItsFindings(t *testing.T) {
 		surface.Declarations = append(surface.Declarations, describedTool(fmt.Sprint("note", i), poisonedDescription+strings.Repeat(" é", 500)))
 	}
 	got := judgeText(surface, nil)
-	if len(got.Findings) != limits.TextFindings || !strings.Contains(got.Evidence[len(got.Evidence)-1].Text, "50 more findings") {
+	if len(got.Findings) != limits.TextFindings+1 || got.Findings[limits.TextFindings].Rule != ruleUnlisted.ID || !strings.Contains(got.Evidence[len(got.Evidence)-1].Text, "50 more findings") {
 		t.Errorf("got %d findings and %+v", len(got.Findings), got.Evidence)
 	}
 	if excerpt := got.Findings[0].Excerpt; len(excerpt) > 2*limits.TextExcerpt || !utf8.ValidString(excerpt) {

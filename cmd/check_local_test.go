@@ -25,10 +25,12 @@ func TestFolderIsReadAsItWouldBePublished(t *testing.T) {
 		"pass": {
 			built.With(fakeweb.Files{"src/index.ts": poison, "dist/a.draft.js": poison, "node_modules/x/index.js": poison}),
 			kilnFiles("1.0.0", "").With(fakeweb.Files{"scratch/a.js": poison, ".npmignore": "scratch/", "test/a.js": poison}),
+			kilnFiles("1.0.0", "").With(fakeweb.Files{"scratch/a.js": poison, ".gitignore": "scratch/"}),
 		},
 		"fail": {
 			built.With(fakeweb.Files{"dist/more.js": poison}),
 			built.With(fakeweb.Files{"dist/index.js": "", "src/index.ts": poison}),
+			kilnFiles("1.0.0", "").With(fakeweb.Files{"dist/more.js": poison, ".gitignore": "dist"}),
 			{"server.py": fakeweb.Python(fakeweb.PoisonedTools)},
 		},
 	} {
@@ -119,8 +121,12 @@ func TestBadInputGetsOneLine(t *testing.T) {
 		"exclude": {kiln, "--offline", "--refresh"}, "never": {kiln, "--fail-on", "often"}, "I/N": {kiln, "--shard", "3/2"},
 		"one target": {kiln, "npm:other", "--repo", "oven/kiln"}, "--endpoint takes": {kiln, "--endpoint", "npm:x"},
 		"several servers": {"https://a.example/mcp", "https://b.example/mcp", "--header", "Key: x"}, "'Name: value'": {kiln, "--header", "x"},
+		"--header number 1": {"--all", kilnRepo, "--header", "Authorization:", "Bearer", "hush"}, "flag: 'H': see": {kiln, "-HKey:hush"},
+		"takes a file": {"--from", "https://me:hush@a.example/list"},
 	} {
-		s.refused(args, want)
+		if result := s.refused(args, want); strings.Contains(result.stderr, "hush") {
+			t.Errorf("%v: a secret was echoed", args)
+		}
 	}
 	if requests := s.TakeRequests(); len(requests) > 0 {
 		t.Errorf("bad input caused %v", requests)

@@ -56,8 +56,12 @@ func TestRepositoriesThatCannotBeRead(t *testing.T) {
 	s.Break("github", "", 401, `{"message":"Bad credentials"}`)
 	s.env["GH_TOKEN"] = "stale"
 	s.audit(kiln).is("inconclusive", "source-repository=error/bad-token")
-	s.PublishNPM(kilnFiles("1.1.0", `{"repository":"gitlab:oven/kiln"}`))
-	s.audit(kiln).is("not-verified", "source-repository=skip/other-forge")
+	s.Break("github", "", 404, "<html>Blocked by policy</html>")
+	s.audit(kiln).is("source-repository=error/bad-reply")
+	for i, address := range []string{"gitlab:oven/kiln", "gist:4e4e4e", "https://git.example/kiln.git"} {
+		s.PublishNPM(kilnFiles(fmt.Sprint("1.1.", i), `{"repository":"`+address+`"}`))
+		s.audit(kiln).is("not-verified", "source-repository=skip/other-forge")
+	}
 }
 
 func TestRenamesAreFollowed(t *testing.T) {
@@ -196,7 +200,7 @@ func TestRegistryEntries(t *testing.T) {
 	}
 	s.Listings[3].Status = "deleted"
 
-	s.audit("mcp:com.example/kiln").is("verified").says("not audited: oci oven/kiln:1")
+	s.audit("mcp:com.example/kiln").is("verified").says("Not audited: oci oven/kiln:1")
 	s.audit("mcp:io.github.Oven/hosted").is("source-repository=pass", "repository-match=skip", "handshake=skip/private-address")
 	s.audit("mcp:io.github.stranger/hosted").is("source-repository=fail", "repository-match=fail")
 	hosted.Files["README.md"] = "Connect to " + endpoint.URL + "."

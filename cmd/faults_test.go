@@ -41,6 +41,7 @@ var faults = map[string]fault{
 	"503":            answer(503, "down"),
 	"captive portal": answer(200, "<html>Sign in</html>", "Content-Type", "text/html"),
 	"empty object":   answer(200, "{}"),
+	"null results":   answer(200, `{"results":[null,null]}`),
 	"cut-off JSON":   answer(200, `{"results":[{`),
 	"cut-off body":   answer(200, "\x1f\x8b", "Content-Length", "5000"),
 	"cut-off gzip":   answer(200, "\x1f\x8b\x08\x00"),
@@ -187,6 +188,11 @@ func TestCacheServesRepeatsAndHoldsNoSecret(t *testing.T) {
 	s.AddNPMServer("kiln-mcp", "oven/kiln")
 	s.env["GITHUB_TOKEN"] = token
 	s.exits(exitInconclusive, "--offline", kilnRepo)
+	delete(s.env, "GITHUB_TOKEN")
+	s.exits(exitOK, kilnRepo)
+	s.env["GITHUB_TOKEN"] = token
+	s.exits(exitOK, "--offline", kilnRepo)
+	s.TakeRequests()
 	s.exits(exitOK, kilnRepo)
 	for _, request := range s.TakeRequests() {
 		if sent := strings.Contains(fmt.Sprint(request.Header), token); sent != (request.Service == "github") {

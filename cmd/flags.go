@@ -26,7 +26,11 @@ func flagError(command *cobra.Command, err error) error {
 	if slices.ContainsFunc(command.Flags().Args(), isLauncher) {
 		return errUnquoted
 	}
-	return fmt.Errorf("%w: see %s --help", err, command.CommandPath())
+	message := err.Error()
+	if strings.HasPrefix(message, "unknown shorthand flag") { // what follows the letter may be a secret
+		message, _, _ = strings.Cut(message, " in -")
+	}
+	return fmt.Errorf("%s: see %s --help", message, command.CommandPath())
 }
 
 func completeWith(command *cobra.Command, flag string, values []string) {
@@ -145,8 +149,10 @@ func parseHeaders(typed []string) (http.Header, error) {
 	for i, line := range typed {
 		name, value, found := strings.Cut(line, ":")
 		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
-		if !found || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			return nil, fmt.Errorf("--header number %d is malformed: write it as 'Name: value', on one line", i+1)
+		// With the quotes left off, the secret is the next argument, and would be looked up as a package.
+		cutShort := value == "" || strings.EqualFold(value, "Bearer") || strings.EqualFold(value, "Basic")
+		if !found || cutShort || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return nil, fmt.Errorf("--header number %d is malformed: write it as 'Name: value', in quotes and on one line", i+1)
 		}
 		header.Add(name, value)
 	}

@@ -50,6 +50,7 @@ func usesOf(entry clientconfig.Entry, system clientconfig.System, useCredentials
 	default:
 		use.job = noTarget(launch.Image, launch.Reason)
 	}
+	use.job.Extras, use.job.Companions = launch.Extras, launch.Companions
 	if launch.Bridge == nil {
 		return []installedUse{use}
 	}
@@ -104,7 +105,7 @@ func endpointJob(launch launcher.Launch, useCredentials bool) (job audit.Job, wi
 
 // id is the same for uses that one audit can answer for. It holds secrets, and is never shown.
 func (u installedUse) id() string {
-	return fmt.Sprintf("%q %q %q", u.job.Text, u.job.URL, u.job.Header)
+	return fmt.Sprintf("%q %q %q %q %v", u.job.Text, u.job.URL, u.job.Header, u.job.Extras, u.job.Companions)
 }
 
 // row is a copy of the server's report, with what is particular to this entry.

@@ -79,6 +79,12 @@ func (s *session) listTargets(ctx context.Context, f *targetFlags, typed []strin
 	if len(typed) > 1 && isLauncher(typed[0]) {
 		return nil, errUnquoted
 	}
+	if _, err := parseHeaders(f.headers); err != nil {
+		return nil, err
+	}
+	if strings.Contains(f.from, "://") {
+		return nil, errors.New("--from takes a file: download the list, or pipe it to --from -")
+	}
 	if f.from != "" {
 		listed, err := s.readTargets(f.from)
 		if err != nil {

@@ -4,6 +4,8 @@ package archive
 
 import (
 	"bufio"
+	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -12,6 +14,9 @@ import (
 
 	"github.com/mcpassay/mcpassay/internal/limits"
 )
+
+// ErrAmbiguous means that what gets installed depends on the unpacker.
+var ErrAmbiguous = errors.New("the archive holds different files under one name")
 
 // Options selects what is read.
 type Options struct {
@@ -22,8 +27,8 @@ type Options struct {
 	// KeepScript selects more files, of those with no extension. They are read
 	// only if they start with "#!", which leaves out native programs.
 	KeepScript func(name string) bool
-	// Visit, when set, gets each file in place of Contents.Files. Files over
-	// limits.ManifestBytes are then passed over.
+	// Visit, when set, gets each file in place of Contents.Files. For one over
+	// limits.ManifestBytes, data is nil.
 	Visit func(name string, data []byte)
 }
 
@@ -100,10 +105,11 @@ func (c *collector) offer(name string, size int64, open func() (io.ReadCloser, e
 	return c.read(name, size, func() (io.ReadCloser, error) { return io.NopCloser(buffered), nil })
 }
 
-// read takes a selected file. A later entry of the same name wins, as on disk.
+// read takes a selected file.
 func (c *collector) read(name string, size int64, open func() (io.ReadCloser, error)) error {
 	switch {
 	case c.Visit != nil && size > limits.ManifestBytes:
+		c.Visit(name, nil)
 		return nil
 	case size > limits.FileBytes:
 		c.skip(&limits.Error{What: name, Limit: limits.Size(limits.FileBytes) + " a file"})
@@ -128,10 +134,26 @@ func (c *collector) read(name string, size int64, open func() (io.ReadCloser, er
 	if c.Visit != nil {
 		c.Visit(name, data)
 	} else {
-		c.text += size
-		c.contents.Files[name] = data
+		c.store(name, data)
 	}
 	return nil
+}
+
+// store lets no entry hide another. Unpackers differ in which of two with one
+// name they keep, so both are kept, the later as "name (2).ext".
+func (c *collector) store(name string, data []byte) {
+	if earlier, taken := c.contents.Files[name]; taken {
+		if bytes.Equal(earlier, data) {
+			return
+		}
+		c.skip(fmt.Errorf("%w, as %s", ErrAmbiguous, name))
+		name = strings.TrimSuffix(name, path.Ext(name)) + " (2)" + path.Ext(name)
+		if _, taken := c.contents.Files[name]; taken {
+			return
+		}
+	}
+	c.text += int64(len(data))
+	c.contents.Files[name] = data
 }
 
 func (c *collector) skip(err error) {
@@ -156,8 +178,7 @@ func (c *collector) finish(err error) (Contents, error) {
 		case c.text+int64(len(data)) > limits.TextBytes:
 			c.skip(&limits.Error{What: "the code and text, at " + l.name + ",", Limit: limits.Size(limits.TextBytes)})
 		default:
-			c.text += int64(len(data))
-			c.contents.Files[l.name] = data
+			c.store(l.name, data)
 		}
 	}
 	if err == nil {

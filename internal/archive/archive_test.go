@@ -50,7 +50,7 @@ func tarOf(headers ...tar.Header) []byte {
 func TestPathsAndLinksStayInside(t *testing.T) {
 	contents, err := read(gzipped(tarOf(
 		tar.Header{Typeflag: tar.TypeXGlobalHeader, PAXRecords: map[string]string{"comment": "abc"}},
-		tar.Header{Name: "top/a.js"}, tar.Header{Name: "top/./a.js"}, tar.Header{Name: `top\win\b.js`}, tar.Header{Name: "top/../../out.js"},
+		tar.Header{Name: "top/./a.js"}, tar.Header{Name: `top\win\b.js`}, tar.Header{Name: "top/../../out.js"},
 		tar.Header{Name: "top/in/link.js", Typeflag: tar.TypeSymlink, Linkname: "../a.js"},
 		tar.Header{Name: "top/hard.js", Typeflag: tar.TypeLink, Linkname: "top/win/b.js"},
 		tar.Header{Name: "top/far.js", Typeflag: tar.TypeSymlink, Linkname: "../../etc/passwd"},
@@ -58,6 +58,24 @@ func TestPathsAndLinksStayInside(t *testing.T) {
 	got := fmt.Sprintf("%s %v %s %s", contents.Files, contents.Unfollowed, contents.Top, contents.Comment)
 	if want := `map[a.js:top/./a.js hard.js:top\win\b.js in/link.js:top/./a.js win/b.js:top\win\b.js] [far.js] top abc`; err != nil || got != want {
 		t.Errorf("%s, %v", got, err)
+	}
+}
+
+func TestNoEntryHidesAnother(t *testing.T) {
+	for name, shadow := range map[string]tar.Header{
+		"dots":      {Name: "p/x/../d/a.js"},
+		"backslash": {Name: `p/d\a.js`},
+		"other top": {Name: "q/d/a.js"},
+		"symlink":   {Name: "p/d/a.js", Typeflag: tar.TypeSymlink, Linkname: "b.js"},
+		"hard link": {Name: "p/d/a.js", Typeflag: tar.TypeLink, Linkname: "p/d/b.js"},
+	} {
+		contents, err := read(gzipped(tarOf(tar.Header{Name: "p/d/a.js"}, tar.Header{Name: "p/d/b.js"}, shadow)), true)
+		if !errors.Is(err, ErrAmbiguous) || string(contents.Files["d/a.js"]) != "p/d/a.js" || contents.Files["d/a (2).js"] == nil {
+			t.Errorf("%s: %s, %v", name, contents.Files, err)
+		}
+	}
+	if _, err := read(gzipped(tarOf(tar.Header{Name: "p/a.js"}, tar.Header{Name: "p/a.js"})), true); err != nil {
+		t.Errorf("a plain repeat: %v", err)
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/mcpassay/mcpassay/internal/history"
 	"github.com/mcpassay/mcpassay/internal/secret"
 	"github.com/mcpassay/mcpassay/internal/target"
+	"github.com/mcpassay/mcpassay/internal/textscan"
 	"github.com/mcpassay/mcpassay/report"
 )
 
@@ -39,7 +40,7 @@ type Auditor struct {
 	// Warn gets trouble that changes no verdict. It may be called from any goroutine.
 	Warn func(message string)
 
-	historyWarning sync.Once
+	historyWarning, warmUp sync.Once
 }
 
 // Job is a target to audit, or the reason that a typed one can't be.
@@ -77,6 +78,9 @@ func (a *Auditor) Audit(ctx context.Context, job Job) (outcome Outcome) {
 		if info := checker.Info(); a.runs(info) {
 			needs |= info.Needs
 		}
+	}
+	if needs&checks.NeedSurface != 0 {
+		a.warmUp.Do(func() { go textscan.Readme("The rules build their tables while we wait for the services.") })
 	}
 	timed, cancel := context.WithTimeout(ctx, a.Timeout)
 	defer cancel()

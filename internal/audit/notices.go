@@ -30,6 +30,11 @@ func notices(r *report.Report, gathered *gather.Result, needs checks.Need) []rep
 		add("attestation-failed", "Its attestation doesn't verify.")
 	} else if attested != nil && attested.Elsewhere {
 		add("attestation-failed", "Its attestation says that it was built from another repository, %s.", attested.Repository)
+	} else if missing := facts.Provenance.Missing; missing != nil && missing.Cause == "unverifiable" {
+		add("attestation-failed", "It has an attestation that couldn't be verified.")
+	}
+	if link, pkg := facts.Link.Value, facts.Package.Value; link != nil && link.Elsewhere && pkg != nil && !pkg.Unpublished {
+		add("package-elsewhere", "The published %s names %s, so what is found in it may not be this repository's doing.", pkg.Name, link.Claimed)
 	}
 	if pkg := facts.Package.Value; pkg != nil {
 		var scripts []string
@@ -47,7 +52,7 @@ func notices(r *report.Report, gathered *gather.Result, needs checks.Need) []rep
 		add("withdrawn", "Its MCP Registry entry is %s.", strings.TrimSuffix(delisted.Status+": "+strings.TrimSuffix(delisted.Reason, "."), ": "))
 	}
 	if len(gathered.NotAudited) > 0 {
-		add("not-audited", "Also offered, and not audited: %s.", firstFew(gathered.NotAudited))
+		add("not-audited", "Not audited: %s.", firstFew(gathered.NotAudited))
 	}
 	return all
 }

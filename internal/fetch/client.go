@@ -111,9 +111,12 @@ func (c *Client) Forget(response *Response) { c.config.Cache.Remove(response.key
 
 // Do answers from the cache or the service. The error is an *Error or a *limits.Error.
 func (c *Client) Do(ctx context.Context, request Request) (*Response, error) {
-	key := cache.KeyOf(request.URL, request.Header.Get("Accept"), string(request.Body), request.Version, request.Service.Token)
+	key := request.key(request.Service.Token)
 	for {
 		response := c.cached(key)
+		if response == nil && c.config.Offline && request.Service.Token != "" {
+			response = c.cached(request.key(""))
+		}
 		if response != nil && c.usable(response, request) {
 			if verify(request, response) == nil {
 				noteAge(ctx, request, response)
@@ -249,6 +252,11 @@ func JSON[T any](ctx context.Context, c *Client, request Request, valid func(*T)
 		return nil, nil
 	}
 	return nil, Refused(request.Service, response.Status)
+}
+
+// key holds the token, since what a service shows depends on it.
+func (r Request) key(token string) cache.Key {
+	return cache.KeyOf(r.URL, r.Header.Get("Accept"), string(r.Body), r.Version, token)
 }
 
 func (r Request) maxBytes() int64 { return cmp.Or(r.MaxBytes, limits.ReplyBytes) }

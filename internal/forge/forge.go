@@ -21,7 +21,7 @@ type Repo struct {
 }
 
 var (
-	shorthands = map[string]string{"github": GitHub, "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
+	shorthands = map[string]string{"github": GitHub, "gitlab": "gitlab.com", "bitbucket": "bitbucket.org", "gist": "gist.github.com"}
 	otherHosts = []string{"gitlab.com", "bitbucket.org", "codeberg.org", "gitee.com", "gitcode.com", "git.sr.ht", "gist.github.com", "dev.azure.com"}
 	// These start GitHub paths that name no owner.
 	reserved = []string{"sponsors", "orgs", "users", "topics", "marketplace", "apps", "mcp", "settings", "features", "advisories"}
@@ -49,13 +49,36 @@ func Parse(text string) (Repo, bool) {
 	if repo.Host == GitHub && slices.Contains(reserved, strings.ToLower(repo.Owner)) {
 		return Repo{}, false
 	}
-	if len(parts) > 3 && (parts[2] == "tree" || parts[2] == "blob") && !slices.Contains(parts, "..") {
+	if len(parts) > 3 && (parts[2] == "tree" || parts[2] == "blob") {
 		repo.Place = parts[3:]
 		if parts[2] == "blob" && len(parts) > 4 {
 			repo.Place = parts[3 : len(parts)-1]
 		}
 	}
+	if len(parts) > 3 && parts[2] == "commit" {
+		repo.Place = parts[3:4]
+	}
+	if len(parts) > 4 && parts[2] == "releases" && parts[3] == "tag" {
+		repo.Place = []string{path.Join(parts[4:]...)}
+	}
+	// After git's own spellings a fragment is a ref. After a web page's it is an anchor.
+	address, ref, _ := strings.Cut(text, "#")
+	if ref != "" && (strings.HasPrefix(address, "github:") || strings.HasSuffix(address, ".git")) {
+		repo.Place = []string{ref}
+	}
+	if strings.Contains("/"+strings.Join(repo.Place, "/")+"/", "/../") {
+		return Repo{}, false
+	}
 	return repo, true
+}
+
+// OtherHost is the host of an address that is off GitHub, whatever its path, or "".
+func OtherHost(text string) string {
+	host, _, ok := splitHost(strings.TrimSpace(text))
+	if host = strings.TrimPrefix(strings.ToLower(host), "www."); !ok || host == GitHub || !word.MatchString(host) || strings.Trim(host, ".") == "" {
+		return ""
+	}
+	return host
 }
 
 func splitHost(text string) (host, rest string, ok bool) {
@@ -90,7 +113,7 @@ func (r Repo) OnKnownForge() bool {
 func (r Repo) FullName() string { return r.Owner + "/" + r.Name }
 
 // URL is the repository's web address.
-func (r Repo) URL() string { return "https://" + r.Host + "/" + r.FullName() }
+func (r Repo) URL() string { return strings.TrimRight("https://"+r.Host+"/"+r.FullName(), "/") }
 
 // Same compares two addresses ignoring case. It knows nothing of renames.
 func (r Repo) Same(other Repo) bool { return strings.EqualFold(r.URL(), other.URL()) }

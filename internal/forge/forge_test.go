@@ -12,7 +12,7 @@ func TestParse(t *testing.T) {
 		"https://github.com/3d/kiln":           {"git@github.com:3d/kiln.git"},
 		"https://gitlab.com/oven/kiln":         {"gitlab:oven/kiln"},
 		"https://github.com.example/oven/kiln": {"https://github.com.example/oven/kiln", "https://github.com@github.com.example/oven/kiln"},
-		"https:////":                           {"", "oven", "gist:11081aaa281", "https://github.com/sponsors/oven", "https://github.com/../kiln", "a/b/c"},
+		"https:":                               {"", "oven", "gist:11081aaa281", "https://github.com/sponsors/oven", "https://github.com/../kiln", "a/b/c"},
 	} {
 		for _, text := range spellings {
 			if repo, ok := Parse(text); repo.URL() != want || ok != (repo.Name != "") {

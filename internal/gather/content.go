@@ -3,10 +3,8 @@ package gather
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -17,11 +15,10 @@ import (
 	"github.com/mcpassay/mcpassay/internal/cache"
 	"github.com/mcpassay/mcpassay/internal/declare"
 	"github.com/mcpassay/mcpassay/internal/extract"
-	"github.com/mcpassay/mcpassay/internal/extract/source"
 	"github.com/mcpassay/mcpassay/internal/layout"
 	"github.com/mcpassay/mcpassay/internal/limits"
 	"github.com/mcpassay/mcpassay/internal/manifest"
-	"github.com/mcpassay/mcpassay/internal/target"
+	"github.com/mcpassay/mcpassay/internal/upstream"
 )
 
 // content is what was read from a package's or a tree's files.
@@ -55,7 +52,7 @@ func derive[T any](j *job, key []string, compute func() (value *T, lasting bool,
 
 // selects reports whether a file is read: code only when some check reads tools.
 func (j *job) selects(name string) bool {
-	return layout.IsReadme(name) || layout.IsLicense(name) || layout.IsWheelMetadata(name) || name == layout.Ignore ||
+	return layout.IsReadme(name) || layout.IsLicense(name) || layout.IsWheelMetadata(name) || layout.IsIgnoreFile(name) ||
 		j.needs&checks.NeedSurface != 0 && extract.Wanted(name)
 }
 
@@ -88,8 +85,10 @@ func (j *job) readPackage() (*content, error) {
 	if found.FileCount == 0 && err != nil {
 		found.Source.Text = "Couldn't read " + cmp.Or(release.File.Name, "the package")
 	}
-	if len(found.Readmes) == 0 && strings.TrimSpace(release.Readme) != "" {
-		found.Readmes = []checks.Text{{Value: release.Readme, Location: checks.Location{File: "README", Line: 1}}}
+	// The index shows its own copy, which needn't be the one in the file.
+	shown := strings.TrimSpace(layout.Decode([]byte(release.Readme)))
+	if shown != "" && !slices.ContainsFunc(found.Readmes, func(text checks.Text) bool { return strings.TrimSpace(text.Value) == shown }) {
+		found.Readmes = append(found.Readmes, layout.Text("README", []byte(release.Readme)))
 	}
 	if release.OtherWheels > 0 {
 		found.Gaps = append(found.Gaps, fmt.Sprintf("only one of %d wheels was read", release.OtherWheels+1))
@@ -118,90 +117,6 @@ func (j *job) readDownload(release *release) (*content, error) {
 	return found, cmp.Or(err, readErr)
 }
 
-func (j *job) readTree() (*content, error) {
-	server, err := j.server.get()
-	t, _ := j.ownTree.get()
-	if _, refused := errors.AsType[*target.Error](err); refused || t == nil {
-		return nil, err
-	}
-	read := func() (*content, bool, error) {
-		found, err := j.readServerFolder(t, server)
-		return found, !found.Borrowed, err
-	}
-	var found *content
-	if t.repo == nil {
-		found, _, err = read()
-	} else {
-		found, err = derive(j, j.contentKey(t.sum, t.dir, server.Dir), read)
-	}
-	found.Source = t.link(server.Dir)
-	if err == nil && t.repo != nil && j.needs&checks.NeedSurface != 0 {
-		err = j.findUnexported(t, server.Dir)
-	}
-	return found, err
-}
-
-func (j *job) readServerFolder(t *tree, server layout.Server) (*content, error) {
-	done, err := j.reserveReader()
-	if err != nil {
-		return &content{}, err
-	}
-	defer done()
-
-	// The README that the user saw counts, though the server may lie further down.
-	outer := func(name string) bool { return layout.IsReadme(name) && layout.Dir(name) == t.dir }
-	all, err := t.read(j.ctx, archive.Options{
-		Keep: func(name string) bool {
-			relative, within := layout.Within(server.Dir, name)
-			return within && j.selects(relative) || outer(name)
-		},
-		KeepScript: func(name string) bool {
-			relative, within := layout.Within(server.Dir, name)
-			return within && j.selectsScript(relative)
-		},
-	})
-	own := archive.Contents{Files: map[string][]byte{}, Unfollowed: all.Unfollowed}
-	var outerReadmes []checks.Text
-	for _, name := range slices.Sorted(maps.Keys(all.Files)) {
-		if relative, within := layout.Within(server.Dir, name); within {
-			own.Files[relative] = all.Files[name]
-		} else {
-			outerReadmes = append(outerReadmes, layout.Text(name, all.Files[name]))
-		}
-	}
-	published := t.packed || t.repo == nil && layout.Dir(server.ManifestFile) == server.Dir && layout.AsPublished(own.Files, server.Manifest)
-	found, readErr := j.interpret(own, published)
-	found.moveUnder(server.Dir)
-	found.Readmes = append(found.Readmes, outerReadmes...)
-	return found, cmp.Or(err, readErr)
-}
-
-// findUnexported looks for code that .gitattributes keeps out of the tarball. It
-// costs a call, so it is done only where users would run a clone, not a package.
-func (j *job) findUnexported(t *tree, dir string) error {
-	if release, _ := j.release.get(); release != nil && !release.unpublished {
-		if elsewhere, _ := j.elsewhere.get(); !elsewhere {
-			return nil
-		}
-	}
-	paths, err := j.github.Paths(j.ctx, t.repo, cmp.Or(t.ref, t.repo.DefaultBranch))
-	if err != nil {
-		return err
-	}
-	unseen := map[string]bool{}
-	for _, name := range paths {
-		relative, within := layout.Within(dir, name)
-		isCode := slices.Contains([]string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".tsx", ".py", ".go"}, path.Ext(name))
-		if within && isCode && !source.IsTestOrExample(relative) && !strings.HasPrefix(relative, ".") && !strings.Contains(relative, ".config.") {
-			unseen[name] = true
-		}
-	}
-	if _, err := t.read(j.ctx, archive.Options{Keep: func(name string) bool { delete(unseen, name); return false }}); err != nil || len(unseen) == 0 {
-		return err
-	}
-	return outage("hidden-files", "GitHub's tarball leaves out "+slices.Min(slices.Collect(maps.Keys(unseen)))+" (export-ignore); clone it and audit the folder")
-}
-
 // interpret reads the declarations, READMEs and licences out of a server's files.
 func (j *job) interpret(contents archive.Contents, published bool) (*content, error) {
 	found := &content{FileCount: len(contents.Files)}
@@ -212,7 +127,7 @@ func (j *job) interpret(contents archive.Contents, published bool) (*content, er
 			if readme := manifest.MetadataReadme(name, data); strings.TrimSpace(readme.Value) != "" {
 				found.Readmes = append(found.Readmes, readme)
 			}
-		case layout.IsReadme(name) && (dir == "" || dir == ".github"):
+		case layout.IsReadme(name) && (dir == "" || dir == ".github" || dir == "docs" && !published):
 			found.Readmes = append(found.Readmes, layout.Text(name, data))
 		case layout.IsLicense(name) && (dir == "" || strings.HasSuffix(strings.TrimSuffix(dir, "/licenses"), ".dist-info")):
 			found.Licenses = append(found.Licenses, layout.Text(name, data))
@@ -243,38 +158,22 @@ func (j *job) readDependency(ctx context.Context, name, versionRange string) (ma
 	if !onRegistry {
 		return nil, nil
 	}
-	registry := j.registries[checks.NPM]
-	release, err := registry.Resolve(ctx, name, versionRange)
+	release, err := j.registries[checks.NPM].Resolve(ctx, name, versionRange)
 	if isNotFound(err) {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	download, err := registry.Download(ctx, release)
+	return j.readDownloaded(ctx, release, archive.Options{StripTop: true, Keep: extract.Wanted, KeepScript: j.selectsScript})
+}
+
+func (j *job) readDownloaded(ctx context.Context, release *upstream.Release, options archive.Options) (map[string][]byte, error) {
+	download, err := j.registries[release.Ecosystem].Download(ctx, release)
 	if err != nil {
 		return nil, err
 	}
 	defer download.Close()
-	contents, err := archive.Read(ctx, download.Body(), archive.Options{StripTop: true, Keep: extract.Wanted, KeepScript: j.selectsScript})
+	contents, err := archive.Read(ctx, download.Body(), options)
 	return contents.Files, err
-}
-
-// moveUnder makes every place relative to the tree's root.
-func (c *content) moveUnder(dir string) {
-	if dir == "" {
-		return
-	}
-	lists := [][]checks.Text{c.Readmes, c.Licenses, c.Loose}
-	for i := range c.Declarations {
-		declaration := &c.Declarations[i]
-		declaration.Location.File = path.Join(dir, declaration.Location.File)
-		declaration.Texts = slices.Clone(declaration.Texts)
-		lists = append(lists, declaration.Texts)
-	}
-	for _, texts := range lists {
-		for i := range texts {
-			texts[i].Location.File = path.Join(dir, texts[i].Location.File)
-		}
-	}
 }

@@ -36,6 +36,8 @@ func (j *job) fingerprint() string {
 	watches := []watch{}
 	if release := j.release.peek(); release != nil && !release.unpublished {
 		watches = append(watches, watch{Kind: string(release.Ecosystem), Name: release.Name, At: release.spec, State: release.state()})
+	} else if release != nil && j.request.Kind == target.Repository && !release.Private && j.ownTree.peek().ref == "" {
+		watches = append(watches, watch{Kind: string(release.Ecosystem), Name: release.Name}) // for its first release
 	} else if typed := j.request.Side(target.Package); typed != nil && typed.Ecosystem != "" {
 		watches = append(watches, watch{Kind: string(typed.Ecosystem), Name: typed.Name, At: typed.Version})
 	}
@@ -75,7 +77,10 @@ func (g *Gatherer) Changed(ctx context.Context, fingerprint string) (bool, error
 	var firstErr error
 	for _, w := range watches {
 		state, err := g.look(ctx, w)
-		if err == nil && state != w.State || isNotFound(err) {
+		if isNotFound(err) {
+			err = nil
+		}
+		if err == nil && state != w.State {
 			return true, nil
 		}
 		firstErr = cmp.Or(firstErr, err)

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/archive"
 	"github.com/mcpassay/mcpassay/internal/cache"
 	"github.com/mcpassay/mcpassay/internal/fetch"
 	"github.com/mcpassay/mcpassay/internal/layout"
@@ -259,6 +260,8 @@ func (j *job) missing(err error) *checks.Missing {
 		missing.Cause = fault.Cause
 	} else if _, ok := errors.AsType[*limits.Error](err); ok {
 		missing.Cause = "limit"
+	} else if errors.Is(err, archive.ErrAmbiguous) {
+		missing.Cause = "ambiguous-archive"
 	} else if errors.Is(err, context.DeadlineExceeded) {
 		missing.Cause, missing.Message = "timeout", "time ran out; raise --timeout"
 	} else if errors.Is(err, context.Canceled) {

@@ -7,14 +7,18 @@ import (
 	"strings"
 
 	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/archive"
 	"github.com/mcpassay/mcpassay/internal/limits"
 	"github.com/mcpassay/mcpassay/internal/manifest"
 	"github.com/mcpassay/mcpassay/internal/parallel"
+	"github.com/mcpassay/mcpassay/internal/target"
 	"github.com/mcpassay/mcpassay/internal/upstream/depsdev"
 	"github.com/mcpassay/mcpassay/internal/upstream/osv"
 )
 
 const root = 0
+
+var errComputedDependencies = unknownDependencies("they are computed when the package is built")
 
 // graph has each installed package once, with the shortest way to it.
 type graph struct {
@@ -83,27 +87,57 @@ func (g *graph) graft(resolved *depsdev.Graph, at int) {
 func (j *job) dependencyGraph(r *release) *graph {
 	g := &graph{known: map[osv.Package]int{}}
 	g.add(osv.Package{Name: r.Name, Version: r.Version}, -1)
-	wanted, declared := r.Dependencies, !r.DependenciesUnknown
-
+	var wanted []manifest.Dependency
 	if r.unpublished {
-		wanted, declared = j.addLocked(g, r)
-	} else if resolved, err := j.depsdev.Graph(j.ctx, r.Ecosystem, r.Name, r.Version); err != nil {
-		g.lacks(err)
-		return g
-	} else if resolved != nil {
-		g.source = checks.Evidence{Text: "Dependencies as deps.dev resolved them", URL: depsdev.Page(r.Ecosystem, r.Name, r.Version)}
-		g.graft(resolved, root)
-		return g
+		wanted = j.addTree(g, r)
+	} else {
+		wanted = j.addPublished(g, r)
+	}
+	if own := j.divergentTree(r); own != nil {
+		wanted = slices.Concat(wanted, j.addTree(g, own))
+	}
+	if typed := j.request.Side(target.Package); typed != nil {
+		for _, extra := range typed.Extras {
+			wanted = slices.Concat(wanted, r.ByExtra[extra])
+		}
+	}
+	for _, companion := range j.request.Companions {
+		if companion.Ecosystem == r.Ecosystem {
+			wanted = slices.Concat(wanted, []manifest.Dependency{{Name: companion.Name, Range: companion.Version}})
+		}
 	}
 
-	if !declared {
-		g.lacks(unknownDependencies("they are computed when the package is built"))
-	}
 	if g.source.Text == "" {
 		g.source = checks.Evidence{Text: "Direct dependencies resolved at the registry, and theirs by deps.dev", URL: r.Page}
 	}
 	j.resolveAtRegistry(g, r.Ecosystem, wanted)
 	return g
+}
+
+// addPublished adds a release's graph, and returns the dependencies that are still to be resolved.
+func (j *job) addPublished(g *graph, r *release) []manifest.Dependency {
+	unpinned := r.Dependencies
+	if r.PinsDependencies {
+		files, err := j.readDownloaded(j.ctx, &r.Release, archive.Options{StripTop: true, Keep: pinsDependencies})
+		g.lacks(err)
+		unpinned = g.addPinned(files, &r.Manifest)
+		if files[shrinkwrap] != nil {
+			return unpinned
+		}
+	}
+	resolved, err := j.depsdev.Graph(j.ctx, r.Ecosystem, r.Name, r.Version)
+	switch {
+	case err != nil:
+		g.lacks(err)
+		return nil
+	case resolved != nil:
+		g.source = checks.Evidence{Text: "Dependencies as deps.dev resolved them", URL: depsdev.Page(r.Ecosystem, r.Name, r.Version)}
+		g.graft(resolved, root)
+		return nil
+	case r.DependenciesUnknown:
+		g.lacks(errComputedDependencies)
+	}
+	return unpinned
 }
 
 type pending struct {

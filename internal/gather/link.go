@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/mcpassay/mcpassay/checks"
@@ -115,6 +116,9 @@ func (j *job) proofInTree(repo *github.Repo, release *release) (*checks.Evidence
 	if file := tree.index.ManifestOf(release.Ecosystem, release.Name); file != "" {
 		return byManifest(file), nil
 	}
+	if file := tree.index.BundleOf(release.Name); file != "" && release.unpublished {
+		return byManifest(file), nil
+	}
 	if file := tree.index.ReadmeInstalling(release.Ecosystem, release.Name, j.namedDir(repo)); file != "" {
 		return &checks.Evidence{Text: "its README installs this package", URL: fileURL(repo, "", file)}, nil
 	}
@@ -131,12 +135,12 @@ func (j *job) proofOfEndpoint() (*checks.Evidence, error) {
 	if tree == nil {
 		return nil, err
 	}
-	address, _, _ := strings.Cut(listing.Remotes[0], "?")
+	addresses := sameService(chosenRemote(listing), listing.Remotes)
 	var found string
 	_, err = tree.read(j.ctx, archive.Options{
 		Keep: func(name string) bool { return found == "" && (layout.IsReadme(name) || extract.Wanted(name)) },
 		Visit: func(name string, data []byte) {
-			if namesURL(data, strings.TrimSuffix(address, "/")) {
+			if slices.ContainsFunc(addresses, func(address string) bool { return namesURL(data, address) }) {
 				found = name
 			}
 		},
@@ -145,6 +149,25 @@ func (j *job) proofOfEndpoint() (*checks.Evidence, error) {
 		return nil, err
 	}
 	return &checks.Evidence{Text: "its " + path.Base(found) + " names this endpoint", URL: fileURL(tree.repo, "", found)}, nil
+}
+
+// sameService returns the remotes that differ from the audited one only in their
+// transport. The rest prove nothing: a host can serve many owners.
+func sameService(audited string, remotes []string) []string {
+	bare := func(address string) string {
+		address, _, _ = strings.Cut(address, "?")
+		return strings.TrimSuffix(address, "/")
+	}
+	service := func(address string) string {
+		return strings.TrimSuffix(strings.TrimSuffix(bare(address), "/sse"), "/mcp")
+	}
+	var same []string
+	for _, remote := range remotes {
+		if service(remote) == service(audited) {
+			same = append(same, bare(remote))
+		}
+	}
+	return same
 }
 
 // namesURL doesn't take https://host.example.com for https://host.example.co.

@@ -1,9 +1,11 @@
 package gather
 
 import (
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,7 +19,10 @@ import (
 	"github.com/mcpassay/mcpassay/internal/upstream/osv"
 )
 
-const requirementsFile = "requirements.txt"
+const (
+	requirementsFile = "requirements.txt"
+	shrinkwrap       = "npm-shrinkwrap.json"
+)
 
 // lockFolder is a folder that may hold the project's lockfile.
 type lockFolder struct {
@@ -26,44 +31,105 @@ type lockFolder struct {
 	project string
 }
 
-// addLocked adds an unpublished package's lockfile to the graph. It returns the
-// dependencies that are still to be resolved, and whether those are all.
-func (j *job) addLocked(g *graph, r *release) (unlocked []manifest.Dependency, declared bool) {
+// addTree adds what an unpublished package's files pin, and returns the
+// dependencies that are still to be resolved.
+func (j *job) addTree(g *graph, r *release) []manifest.Dependency {
+	t, _ := j.ownTree.get()
+	own := r.Manifest
+	if t.packed && r.Ecosystem == checks.NPM {
+		contents, err := t.read(j.ctx, archive.Options{Keep: pinsDependencies})
+		g.lacks(err)
+		return g.addPinned(contents.Files, &own)
+	}
+
 	folders, err := j.lockFolders()
 	g.lacks(err)
-	own := r.Manifest
 	if listed, found := folders[0].files[requirementsFile]; found && own.DependenciesUnknown {
 		own.Dependencies, own.DependenciesUnknown = slices.Clone(own.Dependencies), false
 		own.AddRequirements(strings.Split(layout.Decode(listed), "\n"))
 	}
-
-	project := lockfile.Project{Ecosystem: r.Ecosystem, Name: r.Name, Dependencies: ranges(&own), Workspace: map[string]map[string]string{}}
-	t, _ := j.ownTree.get()
+	siblings := map[string]*manifest.Manifest{}
 	for _, sibling := range t.index.Manifests {
-		project.Workspace[sibling.Name] = ranges(sibling)
+		siblings[sibling.Name] = sibling
 	}
+	unlocked := own.Dependencies
 	for _, folder := range folders {
-		project.Dir = folder.project
-		locked, err := lockfile.Read(folder.files, project)
-		if err != nil {
-			g.lacks(unknownDependencies("%v", err))
+		if locked := g.addLocked(folder, &own, siblings); locked != nil {
+			// Only uv's lockfile says which dependencies are the project's own.
+			unlocked, own.DependenciesUnknown = stale(&own, locked), own.DependenciesUnknown && locked.File != "uv.lock"
+			break
 		}
-		if locked == nil {
-			continue
-		}
-		g.source = checks.Evidence{Text: "Dependencies from " + locked.File + ", less those for development"}
-		placed := map[int]int{-1: root}
-		for i, n := range locked.Nodes {
-			placed[i] = g.add(osv.Package{Name: n.Name, Version: n.Version}, placed[n.Parent])
-		}
-		if len(locked.Unknown) > 0 {
-			g.lacks(unknownDependencies("%s isn't on the registry", locked.Unknown[0]))
-		}
-		stale := slices.DeleteFunc(slices.Clone(own.Dependencies), func(d manifest.Dependency) bool { return !slices.Contains(locked.Stale, d.Name) })
-		// Only uv's lockfile says which dependencies are the project's own.
-		return stale, !own.DependenciesUnknown || locked.File == "uv.lock"
 	}
-	return own.Dependencies, !own.DependenciesUnknown
+	if own.DependenciesUnknown {
+		g.lacks(errComputedDependencies)
+	}
+	return throughWorkspace(unlocked, siblings)
+}
+
+// throughWorkspace replaces each link to a package of the same tree with that one's dependencies.
+func throughWorkspace(dependencies []manifest.Dependency, siblings map[string]*manifest.Manifest) []manifest.Dependency {
+	var outside []manifest.Dependency
+	followed := map[string]bool{}
+	for queue := slices.Clone(dependencies); len(queue) > 0; queue = queue[1:] {
+		switch d := queue[0]; {
+		case siblings[d.Name] == nil || !strings.HasPrefix(d.Range, "workspace:") && !strings.HasPrefix(d.Range, "file:"):
+			outside = append(outside, d)
+		case !followed[d.Name]:
+			followed[d.Name], queue = true, append(queue, siblings[d.Name].Dependencies...)
+		}
+	}
+	return outside
+}
+
+// addLocked returns nil when the folder has no lockfile for the project.
+func (g *graph) addLocked(folder lockFolder, own *manifest.Manifest, siblings map[string]*manifest.Manifest) *lockfile.Graph {
+	project := lockfile.Project{Ecosystem: own.Ecosystem, Name: own.Name, Dir: folder.project, Dependencies: ranges(own), Workspace: map[string]map[string]string{}}
+	for name, sibling := range siblings {
+		project.Workspace[name] = ranges(sibling)
+	}
+	locked, err := lockfile.Read(folder.files, project)
+	if err != nil {
+		g.lacks(unknownDependencies("%v", err))
+	}
+	if locked == nil {
+		return nil
+	}
+	g.source = checks.Evidence{Text: "Dependencies from " + locked.File + ", less those for development"}
+	placed := map[int]int{-1: root}
+	for i, n := range locked.Nodes {
+		placed[i] = g.add(osv.Package{Name: n.Name, Version: n.Version}, placed[n.Parent])
+	}
+	if len(locked.Unknown) > 0 {
+		g.lacks(unknownDependencies("%s isn't on the registry", locked.Unknown[0]))
+	}
+	return locked
+}
+
+func stale(own *manifest.Manifest, locked *lockfile.Graph) []manifest.Dependency {
+	return slices.DeleteFunc(slices.Clone(own.Dependencies), func(d manifest.Dependency) bool { return !slices.Contains(locked.Stale, d.Name) })
+}
+
+var bundledManifest = regexp.MustCompile(`(?:^|/)node_modules/((?:@[^/]+/)?[^/]+)/package\.json$`)
+
+// pinsDependencies selects the files of a packed npm package that fix what is installed with it.
+func pinsDependencies(name string) bool {
+	return name == shrinkwrap || bundledManifest.MatchString(name)
+}
+
+// addPinned adds the shrinkwrap and the bundled packages, and returns the dependencies that neither covers.
+func (g *graph) addPinned(files map[string][]byte, own *manifest.Manifest) []manifest.Dependency {
+	unpinned := slices.Clone(own.Dependencies)
+	if locked := g.addLocked(lockFolder{files: files}, own, nil); locked != nil {
+		unpinned = stale(own, locked)
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		match := bundledManifest.FindStringSubmatch(name)
+		if bundled, err := manifest.Parse(name, files[name]); match != nil && err == nil && bundled.Name != "" {
+			g.add(osv.Package{Name: bundled.Name, Version: bundled.Version}, root)
+			unpinned = slices.DeleteFunc(unpinned, func(d manifest.Dependency) bool { return d.Name == match[1] })
+		}
+	}
+	return unpinned
 }
 
 func ranges(m *manifest.Manifest) map[string]string {
@@ -82,14 +148,10 @@ func (j *job) lockFolders() ([]lockFolder, error) {
 	t, _ := j.ownTree.get()
 	server, _ := j.server.get()
 	dir := layout.Dir(server.ManifestFile)
-	if t.packed {
-		dir = ""
-	}
 	contents, err := t.read(j.ctx, archive.Options{Keep: func(name string) bool {
 		base := path.Base(name)
 		_, above := layout.Within(layout.Dir(name), dir)
-		// Of a packed package's lockfiles, installers obey only the shrinkwrap.
-		return above && (slices.Contains(lockfile.Names, base) || base == requirementsFile) && (!t.packed || base == "npm-shrinkwrap.json")
+		return above && (slices.Contains(lockfile.Names, base) || base == requirementsFile)
 	}})
 
 	var folders []lockFolder

@@ -106,41 +106,87 @@ func withoutAdvice(err error) string {
 	return message
 }
 
-// releaseOf follows a tree's manifest or server.json to its package.
+// releaseOf follows a tree's manifest or server.json to its package. A package
+// that the tree has published comes first, whatever else the tree says: neither
+// "private" nor a listing of some other package leads the audit away from it.
 func (j *job) releaseOf(server layout.Server) (*release, error) {
 	own := server.Manifest
-	var wanted *manifest.ListedPackage
-	switch {
-	case j.request.IsLocal():
-	case server.Listing != nil && len(server.Listing.Packages) > 0:
-		wanted = new(server.Listing.Packages[0])
-	case own != nil && !own.Private:
-		wanted = &manifest.ListedPackage{Ecosystem: own.Ecosystem, Name: own.Name}
+	if j.request.IsLocal() {
+		return unpublishedRelease(server)
 	}
-	if wanted != nil {
-		if own != nil && own.Is(wanted.Ecosystem, wanted.Name) {
-			wanted.Version = cmp.Or(own.Version, wanted.Version)
+	var listed []manifest.ListedPackage
+	if server.Listing != nil {
+		listed = server.Listing.Packages
+	}
+	var namesake *release
+	if own != nil {
+		wanted := manifest.ListedPackage{Ecosystem: own.Ecosystem, Name: own.Name, Version: own.Version}
+		at := slices.IndexFunc(listed, func(p manifest.ListedPackage) bool { return own.Is(p.Ecosystem, p.Name) })
+		if at >= 0 {
+			wanted.Version = cmp.Or(own.Version, listed[at].Version)
 		}
-		tree, _ := j.ownTree.get()
-		if tree.ref == "" {
-			wanted.Version = ""
-		}
-		// A typed ref whose version is unknown is read alone: the latest release would be another thing.
-		if tree.ref == "" || wanted.Version != "" {
-			if found, err := j.resolve(*wanted); !isNotFound(err) {
-				return found, err
-			}
+		var err error
+		if namesake, err = j.resolveAtRef(wanted); err != nil || namesake != nil && (at >= 0 || j.treeVouchesFor(namesake, server)) {
+			return namesake, err
 		}
 	}
-	if own == nil {
+	if len(listed) > 0 {
+		if found, err := j.resolveAtRef(listed[0]); found != nil || err != nil {
+			return found, err
+		}
+	}
+	if namesake != nil && !own.Private {
+		return namesake, nil
+	}
+	return unpublishedRelease(server)
+}
+
+// resolveAtRef takes the latest release, or with a typed ref the version given.
+// It returns nil when there is no such release.
+func (j *job) resolveAtRef(wanted manifest.ListedPackage) (*release, error) {
+	if t, _ := j.ownTree.get(); t.ref == "" {
+		wanted.Version = ""
+	} else if wanted.Version == "" {
+		return nil, nil
+	}
+	found, err := j.resolve(wanted)
+	if isNotFound(err) {
+		return nil, nil
+	}
+	return found, err
+}
+
+func (j *job) treeVouchesFor(r *release, server layout.Server) bool {
+	t, _ := j.ownTree.get()
+	return r.Repository != nil && r.Repository.Same(t.repo.Repo) || t.index.ReadmeInstalling(r.Ecosystem, r.Name, server.Dir) != ""
+}
+
+func unpublishedRelease(server layout.Server) (*release, error) {
+	if server.Manifest == nil {
 		return nil, errNoPackage
 	}
-	unpublished := &release{Release: upstream.Release{Manifest: *own}, unpublished: true}
-	unpublished.InstallScripts = slices.Clone(own.InstallScripts)
+	unpublished := &release{Release: upstream.Release{Manifest: *server.Manifest}, unpublished: true}
+	unpublished.InstallScripts = slices.Clone(unpublished.InstallScripts)
 	for i := range unpublished.InstallScripts {
 		unpublished.InstallScripts[i].Location.File = server.ManifestFile
 	}
 	return unpublished, nil
+}
+
+// divergentTree is the tree's own manifest, where the published package needn't
+// come from it: in a fork, or in a folder given with --package. Otherwise it is nil.
+func (j *job) divergentTree(r *release) *release {
+	if r.unpublished || !j.request.IsLocal() && j.request.Side(target.Repository) == nil {
+		return nil
+	}
+	if elsewhere, _ := j.elsewhere.get(); !elsewhere && !j.request.IsLocal() {
+		return nil
+	}
+	server, _ := j.server.get()
+	if own, _ := unpublishedRelease(server); own != nil && own.Ecosystem == r.Ecosystem {
+		return own
+	}
+	return nil
 }
 
 func (j *job) packageFact() (*checks.Package, error) {
@@ -157,6 +203,11 @@ func (j *job) packageFact() (*checks.Package, error) {
 		if earlier, _ := j.publishedAs(r); earlier != nil {
 			p.Maintainers, p.FirstPublished = earlier.Maintainers, earlier.FirstPublished
 		}
+	}
+	if own := j.divergentTree(r); own != nil {
+		p.InstallScripts = slices.Concat(r.InstallScripts, slices.DeleteFunc(own.InstallScripts, func(script checks.Script) bool {
+			return slices.ContainsFunc(r.InstallScripts, func(known checks.Script) bool { return known.Command == script.Command })
+		}))
 	}
 	if p.Withdrawn == nil && r.Ecosystem == checks.PyPI && !r.unpublished && j.needs&checks.NeedAdvisories != 0 {
 		if status := j.pypi.Status(j.ctx, r.Name); status != "" && status != "active" {

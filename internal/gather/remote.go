@@ -2,6 +2,7 @@ package gather
 
 import (
 	"cmp"
+	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -9,12 +10,12 @@ import (
 	"github.com/mcpassay/mcpassay/checks"
 	"github.com/mcpassay/mcpassay/internal/buildinfo"
 	"github.com/mcpassay/mcpassay/internal/endpoint"
+	"github.com/mcpassay/mcpassay/internal/manifest"
 	"github.com/mcpassay/mcpassay/internal/mcpclient"
+	"github.com/mcpassay/mcpassay/internal/netguard"
 	"github.com/mcpassay/mcpassay/internal/secret"
 	"github.com/mcpassay/mcpassay/internal/target"
 )
-
-const offlineEndpoint = "--offline, and endpoints are never cached"
 
 // remote is what came of the handshake with the server's endpoint.
 type remote struct {
@@ -30,19 +31,20 @@ func (j *job) inspectRemote() (*remote, error) {
 	} else if listing, err := j.listing(); listing == nil || len(listing.Remotes) == 0 {
 		return nil, cmp.Or(err, absent("no-endpoint", "no remote endpoint"))
 	} else {
-		contact.URL = listing.Remotes[max(0, slices.IndexFunc(listing.Remotes, func(address string) bool { return !isTemplate(address) }))]
+		contact.URL = chosenRemote(listing)
 	}
 
 	found := &remote{url: contact.URL}
+	unfilled := !contact.Trusted && isTemplate(contact.URL)
 	switch {
-	case !contact.Trusted && isTemplate(contact.URL):
-		return found, absent("url-template", "its URL has variables; fill them in with --endpoint")
-	case j.config.Offline && contact.Trusted && isRemotePlainHTTP(contact.URL):
+	case (unfilled || j.config.Offline) && isPublicPlainHTTP(contact.URL): // that needs no request
 		found.endpoint.Value = &checks.Endpoint{URL: secret.CleanURL(contact.URL), Outcome: checks.PlainHTTP, Detail: "its URL is plain HTTP"}
-		found.surface.Missing = &checks.Missing{Outage: true, Cause: "offline", Message: offlineEndpoint}
+		found.surface.Missing = &checks.Missing{Outage: !unfilled, Cause: "not-contacted", Message: "the endpoint wasn't contacted"}
 		return found, nil
+	case unfilled:
+		return found, absent("url-template", "its URL has variables; fill them in with --endpoint")
 	case j.config.Offline:
-		return found, outage("offline", offlineEndpoint)
+		return found, outage("offline", "--offline, and endpoints are never cached")
 	}
 	found.endpoint, found.surface = endpoint.Inspect(j.ctx, contact)
 	return found, nil
@@ -50,9 +52,24 @@ func (j *job) inspectRemote() (*remote, error) {
 
 func isTemplate(address string) bool { return strings.ContainsAny(address, "{<") }
 
-func isRemotePlainHTTP(address string) bool {
+// chosenRemote is the endpoint to audit: one in plain HTTP if there is any, so
+// that a sound one can't stand in front of it, and else the first that can be contacted.
+func chosenRemote(listing *manifest.Listing) string {
+	at := slices.IndexFunc(listing.Remotes, isPublicPlainHTTP)
+	if at < 0 {
+		at = slices.IndexFunc(listing.Remotes, func(address string) bool { return !isTemplate(address) })
+	}
+	return listing.Remotes[max(at, 0)]
+}
+
+// isPublicPlainHTTP is false for a host that the user is to fill in, or that is on their own network.
+func isPublicPlainHTTP(address string) bool {
 	parsed, err := url.Parse(address)
-	return err == nil && mcpclient.RemotePlainHTTP(parsed)
+	if err != nil || !mcpclient.RemotePlainHTTP(parsed) || !strings.Contains(parsed.Hostname(), ".") {
+		return false
+	}
+	literal, err := netip.ParseAddr(parsed.Hostname())
+	return err != nil || !netguard.Private(literal)
 }
 
 func (j *job) endpointFact() (*checks.Endpoint, error) {

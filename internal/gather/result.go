@@ -1,7 +1,6 @@
 package gather
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -68,7 +67,10 @@ func (j *job) describe(result *Result) {
 		listing, result.Delisted = &entry.Listing, entry.Withdrawn
 	}
 	if listing != nil {
-		result.NotAudited = notAudited(listing, release, cmp.Or(result.Endpoint, "-"))
+		result.NotAudited = notAudited(listing, release, result.Endpoint)
+	}
+	for _, companion := range j.request.Companions {
+		result.NotAudited = append(result.NotAudited, companion.Target()+", which the line installs too")
 	}
 	result.Fingerprint = j.fingerprint()
 }

@@ -43,6 +43,9 @@ func places(parts []string, defaultBranch string) []place {
 	if dir, onDefault := layout.Within(defaultBranch, path.Join(parts...)); onDefault || len(parts) == 0 {
 		return []place{{"", dir}}
 	}
+	if parts[0] == "HEAD" {
+		return []place{{"", path.Join(parts[1:]...)}}
+	}
 	const longestRef = 3
 	var readings []place
 	for i := 1; i <= min(len(parts), longestRef); i++ {
@@ -122,10 +125,11 @@ func (j *job) tarballReader(repo *github.Repo, ref string) func(context.Context,
 	}
 }
 
-// isDamage tells a fault of the file from a limit or a timeout.
+// isDamage tells a fault of the file from a limit, a timeout or a trick.
 func isDamage(err error) bool {
 	_, isLimit := errors.AsType[*limits.Error](err)
-	return err != nil && !isLimit && !errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, context.Canceled)
+	return err != nil && !isLimit && !errors.Is(err, archive.ErrAmbiguous) &&
+		!errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, context.Canceled)
 }
 
 var commitHash = regexp.MustCompile(`\b[0-9a-f]{7,64}$`)
@@ -181,11 +185,14 @@ func readArchiveFile(ctx context.Context, name string, options archive.Options) 
 	return archive.Read(ctx, io.NewSectionReader(file, 0, info.Size()), options)
 }
 
-// commonTop is the one folder that holds all of an archive's files, or "".
+// commonTop is the one folder that holds all of an archive's files, or "". For
+// npm's tarballs it is always "package", since npm drops whatever comes first.
 func commonTop(ctx context.Context, name string) string {
 	tops := map[string]bool{}
 	var top string
+	var isNPM bool
 	_, _ = readArchiveFile(ctx, name, archive.Options{Keep: func(file string) bool {
+		isNPM = isNPM || file == "package/package.json" && strings.HasSuffix(strings.ToLower(name), "gz")
 		if first, _, nested := strings.Cut(file, "/"); !nested {
 			tops[""] = true
 		} else if first != "__MACOSX" {
@@ -193,65 +200,13 @@ func commonTop(ctx context.Context, name string) string {
 		}
 		return false
 	}})
-	if len(tops) > 1 {
+	switch {
+	case isNPM:
+		return "package"
+	case len(tops) > 1:
 		return ""
 	}
 	return top
-}
-
-// findServer picks the server out of the tree.
-func (j *job) findServer() (layout.Server, error) {
-	t, err := j.ownTree.get()
-	if t == nil {
-		return layout.Server{}, err
-	}
-	if _, refused := errors.AsType[*target.Error](err); refused {
-		return layout.Server{}, err
-	}
-	isFile := path.Ext(t.dir) != "" && t.index.Folders[layout.Dir(t.dir)]
-	if err == nil && t.dir != "" && !t.index.Folders[t.dir] && !isFile && j.request.Side(target.Repository) != nil {
-		return layout.Server{}, target.Errorf(target.CodeNotFound, "%s has no folder %s: check the URL", t.repo.URL(), t.dir)
-	}
-	servers := t.index.Servers(t.index.Enclosing(t.dir))
-	if t.packed {
-		servers = []layout.Server{t.index.At("")}
-	}
-	// The user's own package is the sign of which server is meant.
-	if j.request.Side(target.Package) != nil && t.dir == "" {
-		if release, _ := j.release.get(); release != nil && len(servers) > 1 {
-			if file := t.index.ManifestOf(release.Ecosystem, release.Name); file != "" {
-				servers = []layout.Server{t.index.At(layout.Dir(file))}
-			}
-		}
-	}
-	if len(servers) > 1 {
-		if j.request.Kind == target.Listing || j.request.Kind == target.Archive {
-			return layout.Server{Dir: t.dir}, err
-		}
-		return layout.Server{}, j.severalServers(t, servers)
-	}
-
-	server := servers[0]
-	for _, name := range []string{"package.json", "pyproject.toml"} {
-		file := path.Join(server.Dir, name)
-		if why, broken := t.index.Broken[file]; broken && server.Manifest == nil && t.repo == nil {
-			return server, target.Errorf(target.CodeUnreadable, "can't read %s in %s: %s", file, j.request.Text, why)
-		}
-	}
-	return server, err
-}
-
-func (j *job) severalServers(t *tree, servers []layout.Server) error {
-	refusal := &target.Error{Code: target.CodeSeveral}
-	for _, server := range servers {
-		choice := filepath.Join(j.request.Path, server.Dir)
-		if t.repo != nil {
-			choice = t.link(server.Dir).URL
-		}
-		refusal.Choices = append(refusal.Choices, choice)
-	}
-	refusal.Message = "there are several servers here: give one of these, or add --all: " + strings.Join(refusal.Choices, " ")
-	return refusal
 }
 
 // link says where a folder of the tree is.
@@ -263,13 +218,4 @@ func (t *tree) link(dir string) checks.Evidence {
 		Text: "Read the files of " + path.Join(t.repo.FullName(), dir) + " at " + cmp.Or(t.index.Commit, "no commit"),
 		URL:  t.repo.URL() + path.Join("/tree", cmp.Or(t.ref, t.repo.DefaultBranch), dir),
 	}
-}
-
-// Servers lists a repository's or a folder's servers as targets, or nothing when it holds just one.
-func (g *Gatherer) Servers(ctx context.Context, request target.Request) []string {
-	_, err := g.newJob(ctx, request, 0).server.get()
-	if refusal, ok := errors.AsType[*target.Error](err); ok {
-		return refusal.Choices
-	}
-	return nil
 }

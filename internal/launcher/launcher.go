@@ -35,6 +35,10 @@ type Launch struct {
 	Kind Kind
 	// Package is set for Kind Package. For GitHub it has no name, and its version is the ref.
 	Package Spec
+	// Extras are the Python extras that are asked of Package.
+	Extras []string
+	// Companions are the other packages that the command installs.
+	Companions []Spec
 	// URL is the endpoint as written, less any part that holds a placeholder.
 	URL     string
 	Headers http.Header
@@ -182,6 +186,14 @@ func HasPlaceholder(text string) bool {
 	return strings.ContainsAny(text, "${<%") && placeholder().MatchString(text)
 }
 
+// with adds another launch's package to the companions.
+func (l Launch) with(other Launch) Launch {
+	if other.Kind == Package && other.Package != l.Package && other.Package.Registry == "" {
+		l.Companions = append(l.Companions, other.Package)
+	}
+	return l
+}
+
 func none(reason string) Launch { return Launch{Reason: reason} }
 
 // parser holds what the wrappers around a launcher have set.
@@ -219,7 +231,8 @@ func (p *parser) chain(steps [][]string) Launch {
 			continue
 		}
 		if launch := p.command(words); launch.Kind != None || found.Kind == None {
-			found = launch
+			launch.Companions = append(launch.Companions, found.Companions...)
+			found = launch.with(found)
 		}
 	}
 	return found

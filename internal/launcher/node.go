@@ -80,6 +80,9 @@ func (p *parser) npx(args []string) Launch {
 		spec = providerOf(rest, packages)
 	}
 	launch := p.npmSpec(spec, flags)
+	for _, other := range packages {
+		launch = launch.with(p.npmSpec(other, flags))
+	}
 	if launch.Kind != Package || len(rest) == 0 {
 		return launch
 	}

@@ -87,6 +87,9 @@ func (p *parser) pythonTool(args []string, valued string) Launch {
 	if launch.Kind != Package {
 		return launch
 	}
+	for _, other := range flags.all("--with", "-w") {
+		launch = launch.with(pypiSpec(other))
+	}
 	// uv asks an extra index first, so that one may supply the package too.
 	registry := flags.get("--index", "--default-index", "-i", "--index-url", "--extra-index-url", "-f", "--find-links")
 	if match := pipIndex().FindStringSubmatch(flags.get("--pip-args")); match != nil {
@@ -118,5 +121,15 @@ func pypiSpec(spec string) Launch {
 		version = bare
 	}
 	name := separators().ReplaceAllString(strings.ToLower(match[1]), "-")
-	return Launch{Kind: Package, Package: Spec{Ecosystem: checks.PyPI, Name: name, Version: version, Exact: pypiExact().MatchString(version)}}
+	return Launch{Kind: Package, Extras: ExtrasOf(spec), Package: Spec{Ecosystem: checks.PyPI, Name: name, Version: version, Exact: pypiExact().MatchString(version)}}
+}
+
+// ExtrasOf returns the normalised extras of a requirement such as "name[a,b]".
+func ExtrasOf(spec string) []string {
+	_, rest, found := strings.Cut(spec, "[")
+	if !found {
+		return nil
+	}
+	listed, _, _ := strings.Cut(rest, "]")
+	return strings.Fields(strings.ReplaceAll(separators().ReplaceAllString(strings.ToLower(listed), "-"), ",", " "))
 }

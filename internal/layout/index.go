@@ -13,6 +13,8 @@ import (
 	"github.com/mcpassay/mcpassay/internal/manifest"
 )
 
+const bundleManifest = "manifest.json"
+
 // Index is what a tree's manifests and READMEs say. Paths are from its root.
 type Index struct {
 	// Folders holds every folder that has a file in or below it.
@@ -20,6 +22,10 @@ type Index struct {
 	Manifests map[string]*manifest.Manifest
 	// Broken maps each manifest that can't be parsed to the reason.
 	Broken map[string]string
+	// Oversized are the manifests and listings that were too large to read.
+	Oversized []string
+	// Bundles maps a folder to its MCP bundle's manifest.json.
+	Bundles map[string]*manifest.Manifest
 	// Listings maps a folder to its server.json.
 	Listings map[string]*manifest.Listing
 	// NativeServers are the folders of Go and Rust modules that use an MCP library.
@@ -36,7 +42,7 @@ type Index struct {
 func NewIndex() *Index {
 	return &Index{
 		Folders: map[string]bool{}, Manifests: map[string]*manifest.Manifest{}, Broken: map[string]string{},
-		Listings: map[string]*manifest.Listing{}, Installs: map[string][]manifest.ListedPackage{},
+		Bundles: map[string]*manifest.Manifest{}, Listings: map[string]*manifest.Listing{}, Installs: map[string][]manifest.ListedPackage{},
 	}
 }
 
@@ -55,11 +61,11 @@ func Indexed(name string) bool {
 		return false
 	}
 	base := path.Base(name)
-	return slices.Contains(manifest.Names, base) || base == "server.json" || base == "go.mod" || base == "Cargo.toml" ||
+	return slices.Contains(manifest.Names, base) || base == "server.json" || base == bundleManifest || base == "go.mod" || base == "Cargo.toml" ||
 		IsWheelMetadata(name) || IsReadme(name) || IsLicense(name) && base == name
 }
 
-// Add takes in one file for which Indexed is true.
+// Add takes in one file for which Indexed is true. Nil data stands for one that is too large.
 func (x *Index) Add(name string, data []byte) {
 	switch base := path.Base(name); {
 	case IsReadme(name):
@@ -68,6 +74,12 @@ func (x *Index) Add(name string, data []byte) {
 		}
 	case IsLicense(name):
 		x.Licenses = append(x.Licenses, Text(name, data))
+	case base == bundleManifest:
+		if bundle := manifest.ParseBundle(data); bundle != nil {
+			x.Bundles[Dir(name)] = bundle
+		}
+	case data == nil:
+		x.Oversized = append(x.Oversized, name)
 	case base == "server.json":
 		if listing, err := manifest.ParseListing(data); err == nil {
 			x.Listings[Dir(name)] = listing
@@ -97,6 +109,16 @@ func (x *Index) ManifestOf(ecosystem checks.Ecosystem, name string) string {
 		return ""
 	}
 	return slices.MinFunc(found, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+}
+
+// BundleOf returns the path of the manifest of the bundle with that name, or "".
+func (x *Index) BundleOf(name string) string {
+	for _, dir := range slices.Sorted(maps.Keys(x.Bundles)) {
+		if strings.EqualFold(x.Bundles[dir].Name, name) {
+			return path.Join(dir, bundleManifest)
+		}
+	}
+	return ""
 }
 
 // ReadmeInstalling returns the path of a README with a command that installs the

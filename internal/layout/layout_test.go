@@ -74,6 +74,7 @@ func TestAsPublished(t *testing.T) {
 		`"main":"top","files":["dist/**/*.{js,json}","top.js"]`: "README.md dist/a.js dist/a.test.js top.js",
 		`"bin":"bin/cli.js","files":["dist/+(a|b).js"]`:         everything,
 		`"bin":"bin/cli.js","files":["bin","build"]`:            everything,
+		`"bin":"bin/cli.js","main":"top","files":["bin"]`:       "README.md bin/cli.js top.js",
 		`"bin":"out/cli.js","files":["dist"]`:                   everything,
 	} {
 		files := map[string][]byte{}

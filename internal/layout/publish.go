@@ -10,8 +10,8 @@ import (
 	"github.com/mcpassay/mcpassay/internal/manifest"
 )
 
-// Ignore is the file that tells npm what to leave out.
-const Ignore = ".npmignore"
+// IsIgnoreFile reports whether a file at the root tells npm what to leave out.
+func IsIgnoreFile(name string) bool { return name == ".npmignore" || name == ".gitignore" }
 
 // AsPublished drops from a built npm project's files those that npm wouldn't
 // pack, and reports whether what is left is the package. An unbuilt project
@@ -23,14 +23,28 @@ func AsPublished(files map[string][]byte, m *manifest.Manifest) bool {
 	packed := m.Files != nil
 	rules := compileRules(m.Files, true)
 	if !packed {
-		rules = compileRules(strings.Split(Decode(files[Ignore]), "\n"), false)
+		rules = ignoreRules(files, m)
 	}
+	entries := append([]string{m.Main}, m.EntryPoints...)
 	maps.DeleteFunc(files, func(name string, _ []byte) bool {
 		always := Dir(name) == "" && (name == "package.json" || IsReadme(name) || IsLicense(name)) ||
-			slices.ContainsFunc(m.EntryPoints, func(entry string) bool { return path.Clean(entry) == name })
+			slices.ContainsFunc(entries, func(entry string) bool { return path.Clean(entry) == name || path.Clean(entry)+".js" == name })
 		return !always && rules.match(name) != packed
 	})
 	return packed
+}
+
+// ignoreRules follows npm to .gitignore, unless that would drop the build itself:
+// such a folder is run where it lies.
+func ignoreRules(files map[string][]byte, m *manifest.Manifest) ruleList {
+	if text, found := files[".npmignore"]; found {
+		return compileRules(strings.Split(Decode(text), "\n"), false)
+	}
+	rules := compileRules(strings.Split(Decode(files[".gitignore"]), "\n"), false)
+	if slices.ContainsFunc(m.EntryPoints, func(entry string) bool { return rules.match(path.Clean(entry)) }) {
+		return nil
+	}
+	return rules
 }
 
 // isBuilt needs the code folders in "files" too, since a bin is often a checked-in shim.

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -32,7 +33,42 @@ func (x *Index) At(dir string) Server {
 		}
 	}
 	server.Manifest = x.Manifests[server.ManifestFile]
+	if bundle := x.Bundles[dir]; bundle != nil {
+		x.addBundle(&server, bundle)
+	}
 	return server
+}
+
+// addBundle fills in what an MCP bundle says and the package's own manifest
+// doesn't. That one may lie beside the bundle's entry point.
+func (x *Index) addBundle(server *Server, bundle *manifest.Manifest) {
+	for above := Dir(bundle.EntryPoints[0]); server.Manifest == nil && above != ""; above = Dir(above) {
+		server.ManifestFile = x.manifestIn(path.Join(server.Dir, above))
+		server.Manifest = x.Manifests[server.ManifestFile]
+	}
+	if server.Manifest == nil {
+		server.Manifest, server.ManifestFile = bundle, path.Join(server.Dir, bundleManifest)
+		return
+	}
+	merged := *server.Manifest
+	merged.License, merged.Repository = cmp.Or(merged.License, bundle.License), cmp.Or(merged.Repository, bundle.Repository)
+	server.Manifest = &merged
+}
+
+// IsStray reports whether a file below dir belongs to no project: neither it nor
+// a folder between has a manifest, other than that of a workspace.
+func (x *Index) IsStray(dir, name string) bool {
+	if _, within := Within(dir, name); !within {
+		return false
+	}
+	for above := Dir(name); ; above = Dir(above) {
+		if x.manifestIn(above) != "" || slices.Contains(x.NativeServers, above) {
+			return false
+		}
+		if above == dir || above == "" {
+			return true
+		}
+	}
 }
 
 // Servers finds the servers at or below dir. With none, dir is taken for one.

@@ -22,7 +22,7 @@ type Listing struct {
 	// Packages are those on npm and PyPI, and Remotes the endpoints, best first.
 	Packages []ListedPackage
 	Remotes  []string
-	// Others names the packages of a kind or a registry that isn't audited.
+	// Others names the packages of a kind or a registry that isn't audited, and URLs that a package is given.
 	Others []string
 }
 
@@ -37,14 +37,15 @@ type serverJSON struct {
 	Name       string
 	Repository Lenient[model.Repository]
 	Packages   []struct {
-		RegistryType    string
-		RegistryBaseURL string
-		Identifier      string
-		Version         Lenient[string]
-		OldType         string `json:"registry_type"`
-		OldBaseURL      string `json:"registry_base_url"`
-		OlderType       string `json:"registry_name"`
-		OlderName       string `json:"name"`
+		RegistryType     string
+		RegistryBaseURL  string
+		Identifier       string
+		Version          Lenient[string]
+		PackageArguments Lenient[[]struct{ Value string }]
+		OldType          string `json:"registry_type"`
+		OldBaseURL       string `json:"registry_base_url"`
+		OlderType        string `json:"registry_name"`
+		OlderName        string `json:"name"`
 	}
 	Remotes []struct{ Type, URL string }
 }
@@ -78,6 +79,11 @@ func ParseListing(data []byte) (*Listing, error) {
 			listed.Version = ""
 		}
 		listing.Packages = append(listing.Packages, listed)
+		for _, argument := range p.PackageArguments.Value { // the package may only be a proxy for this
+			if strings.HasPrefix(argument.Value, "https://") || strings.HasPrefix(argument.Value, "http://") {
+				listing.Others = append(listing.Others, argument.Value)
+			}
+		}
 	}
 	for _, streamable := range []bool{true, false} {
 		for _, remote := range server.Remotes {

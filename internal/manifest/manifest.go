@@ -38,12 +38,15 @@ type Manifest struct {
 	ByExtra map[string][]Dependency
 	// DependenciesUnknown is true when they are computed at build time.
 	DependenciesUnknown bool
-	InstallScripts      []checks.Script
+	// PinsDependencies is true when the tarball has a shrinkwrap or bundled dependencies.
+	PinsDependencies bool
+	InstallScripts   []checks.Script
 
 	// HasCommand is true when the package installs an executable.
 	HasCommand bool
-	// EntryPoints and Files are npm's bin, main and files.
+	// EntryPoints are npm's bin, or else its main. Main and Files are as in package.json.
 	EntryPoints, Files []string
+	Main               string
 	// ListedAs is the package's name in the MCP Registry.
 	ListedAs string
 }

@@ -56,8 +56,12 @@ func ParseNPM(data []byte) (*Manifest, error) {
 		m.EntryPoints = []string{single}
 	}
 	m.HasCommand = len(m.EntryPoints) > 0
-	if main := field[string](object, "main"); main != "" && !m.HasCommand {
-		m.EntryPoints = []string{main}
+	if m.Main = field[string](object, "main"); m.Main != "" && !m.HasCommand {
+		m.EntryPoints = []string{m.Main}
+	}
+	m.PinsDependencies = field[bool](object, "_hasShrinkwrap")
+	for _, key := range []string{"bundleDependencies", "bundledDependencies"} {
+		m.PinsDependencies = m.PinsDependencies || field[bool](object, key) || len(field[[]string](object, key)) > 0
 	}
 
 	scripts := field[fields](object, "scripts")
@@ -73,6 +77,10 @@ func (m *Manifest) readNPMRepository(object fields) {
 	if repo, ok := forge.Parse(textOr(object["repository"], "url")); ok {
 		m.Repository = &repo
 		m.Directory = CleanDirectory(cmp.Or(field[string](field[fields](object, "repository"), "directory"), repo.Directory()))
+		return
+	}
+	if host := forge.OtherHost(textOr(object["repository"], "url")); host != "" {
+		m.Repository = &forge.Repo{Host: host}
 		return
 	}
 	for _, key := range []string{"homepage", "bugs"} {

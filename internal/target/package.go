@@ -7,6 +7,7 @@ import (
 	"github.com/package-url/packageurl-go"
 
 	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/launcher"
 	"github.com/mcpassay/mcpassay/internal/manifest"
 )
 
@@ -31,7 +32,7 @@ func parsePackage(ecosystem, spec string) (Target, *Error) {
 		if pinned, found := strings.CutPrefix(version, "=="); found && !strings.ContainsAny(pinned, "*,=") {
 			version = strings.TrimSpace(pinned)
 		}
-		return Target{Kind: Package, Ecosystem: checks.PyPI, Name: manifest.NormalName(checks.PyPI, pypi[1]), Version: version}, nil
+		return Target{Kind: Package, Ecosystem: checks.PyPI, Name: manifest.NormalName(checks.PyPI, pypi[1]), Version: version, Extras: launcher.ExtrasOf(spec)}, nil
 	case ecosystem == "npm":
 		return Target{}, Errorf(CodeInvalid, "that is no npm package: write npm:NAME or npm:NAME@VERSION")
 	case ecosystem == "pypi":

@@ -21,6 +21,7 @@ var (
 	archiveEndings = []string{".tgz", ".tar.gz", ".whl", ".zip", ".mcpb", ".dxt"}
 	listingName    = regexp.MustCompile(`^[a-zA-Z0-9.-]+/[\w.-]+$`)
 	containerImage = regexp.MustCompile(`^(?:docker|oci):|^(?:docker\.io|ghcr\.io|quay\.io|gcr\.io|mcr\.microsoft\.com|public\.ecr\.aws)/|^https://hub\.docker\.com/|@sha256:`)
+	prefixedName   = regexp.MustCompile(`^(?:npm|pypi|mcp|github):[\w@./^~=<>-]*$`)
 	// A launch line with nothing after the package, and so no secret.
 	bareLaunch = regexp.MustCompile(`^(?:npx|bunx|uvx|(?:pnpm|yarn) dlx|pipx run) (?:(?:-y|--yes) )?[@\w][\w@/.=^~<>-]*$`)
 )
@@ -48,15 +49,20 @@ func unquote(text string) string {
 	return text
 }
 
+// displayed leaves out whatever part of the text may be a secret.
 func displayed(typed string, t Target) string {
 	switch first, _, hasArguments := strings.Cut(typed, " "); {
-	case t.IsLocal() || t.Kind == Package && !strings.Contains(typed, "://"):
+	case t.IsLocal() || t.Kind == Package && !strings.ContainsAny(typed, "?#") && !strings.Contains(typed, "://"):
 		return typed
+	case t.Kind == Package && !strings.Contains(typed, "://"):
+		return typed[:strings.IndexAny(typed, "?#")]
 	case hasArguments && strings.Contains(first, "="):
 		return "…"
 	case hasArguments:
 		return displayed(first, t) + " …"
-	case strings.HasPrefix(typed, "git@"), !strings.Contains(typed, "/") && !strings.Contains(typed, "?"):
+	case t.Kind == Repository && len(t.Repo.Place) == 1 && strings.HasSuffix(typed, "#"+t.Repo.Place[0]):
+		return displayed(strings.TrimSuffix(typed, "#"+t.Repo.Place[0]), Target{}) + "#" + t.Repo.Place[0]
+	case strings.HasPrefix(typed, "git@"), !strings.ContainsAny(typed, "/?@"), prefixedName.MatchString(typed):
 		return typed
 	}
 	return secret.CleanURL(typed)
@@ -105,7 +111,7 @@ func parse(typed string) (Target, *Error) {
 
 func looksLikePath(typed string) bool {
 	first, _, hasArguments := strings.Cut(typed, " ")
-	if strings.Contains(typed, " -") && !strings.Contains(typed, " - ") ||
+	if strings.Contains(typed, "://") || hasArguments && strings.Contains(first, "=") || strings.Contains(typed, " -") && !strings.Contains(typed, " - ") ||
 		hasArguments && launcher.ParseLine(typed).Kind != launcher.None && !strings.HasPrefix(first, ".") {
 		return false
 	}
@@ -204,6 +210,7 @@ func parseCommand(line string) (t Target, err *Error) {
 				launch.Package.Registry, launch.Package.Name, strings.ToUpper(string(launch.Package.Ecosystem)), launch.Package.Target())
 		}
 		t, err = parse(launch.Package.Target())
+		t.Extras, t.Companions = launch.Extras, launch.Companions
 		if t.Text = launch.Package.Target(); bareLaunch.MatchString(line) {
 			t.Text = line
 		}

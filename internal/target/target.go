@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcpassay/mcpassay/checks"
 	"github.com/mcpassay/mcpassay/internal/forge"
+	"github.com/mcpassay/mcpassay/internal/launcher"
 	"github.com/mcpassay/mcpassay/internal/secret"
 )
 
@@ -38,7 +39,10 @@ type Target struct {
 	Ecosystem checks.Ecosystem
 	// Name and Version are a Package's or a Listing's. Version may be a tag, a range or empty.
 	Name, Version string
-	Repo          forge.Repo
+	// Extras are a Python package's, and Companions the other packages that a command line installs.
+	Extras     []string
+	Companions []launcher.Spec
+	Repo       forge.Repo
 	// URL is an Endpoint's, secrets included.
 	URL string
 	// Path is a Folder's, an Archive's or a ToolList's.

@@ -37,6 +37,18 @@ func TestSpellings(t *testing.T) {
 	}
 }
 
+func TestTypedRefs(t *testing.T) {
+	for typed, want := range map[string]string{
+		"github:oven/kiln#v1": "[v1]", "https://github.com/oven/kiln.git#v1": "[v1]", "https://github.com/oven/kiln#readme": "[]",
+		"https://github.com/oven/kiln/commit/4e4e4e4": "[4e4e4e4]", "https://github.com/oven/kiln/releases/tag/kiln/v1": "[kiln/v1]",
+	} {
+		got, _ := Parse(typed)
+		if again, _ := Parse(got.Text); fmt.Sprint(got.Repo.Place) != want || fmt.Sprint(again.Repo.Place) != want {
+			t.Errorf("%s: %v, and %v from %s", typed, got.Repo.Place, again.Repo.Place, got.Text)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	for code, all := range map[string][]string{
 		CodeInvalid:     {"", "npm:", "npm:../x", "pypi:a b", "mcp:kiln", "pkg:", "https://", "https://github.com/oven", "https://github.com/sponsors/oven", "node server.js", "kiln.example/mcp/x"},
@@ -58,6 +70,7 @@ func TestNoSecretInTextOrError(t *testing.T) {
 		"https://hush@github.com/oven/kiln", "ws://u:hush@kiln.example", "kiln.example/mcp?k=hush", "https://kiln.example/key/hush1234/mcp",
 		"npx -y kiln --key hush", "npx kiln hush", "KEY=hush npx kiln", "KEY=hush node a.js", "docker run -e KEY=hush kiln", "node a.js hush",
 		"npm:kiln@https://u:hush@npm.example/a.tgz", "./run.sh --key hush",
+		"pkg:npm/kiln?token=hush", "me:hush@kiln.example", "wss://u:hush@kiln.example/x.json", "KEY=hush ./run config.json",
 	} {
 		if got, err := Parse(typed); strings.Contains(fmt.Sprint(got.Text, err), "hush") {
 			t.Errorf("%s shows as %q, %v", typed, got.Text, err)

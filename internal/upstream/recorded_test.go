@@ -121,7 +121,7 @@ func TestRecordedListings(t *testing.T) {
 	for name, want := range map[string]string{
 		"context7":       "[{npm @upstash/context7-mcp 2.0.2}] 1 1",
 		"playwright-mcp": "[{npm @playwright/mcp 0.0.79}] 0 0",
-		"aws-ecs":        "[{pypi mcp-proxy-for-aws 1.1.1}] 0 0 src/ecs-mcp-server",
+		"aws-ecs":        "[{pypi mcp-proxy-for-aws 1.1.1}] 1 0 src/ecs-mcp-server",
 	} {
 		reply := fmt.Appendf(nil, `{"server":%s}`, recorded(t, "mcp-registry/server-json/"+name+".json"))
 		entry, err := mcpregistry.New(always(t, reply)).Entry(t.Context(), "a/b", "")

@@ -187,6 +187,11 @@ func (v viaFetcher) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	defer response.Close()
 	data, err := response.Bytes()
+	// A web page's 404 is some proxy's, and says nothing about the repository.
+	if response.Status == http.StatusUnprocessableEntity || bytes.HasPrefix(bytes.TrimSpace(data), []byte("<")) {
+		v.fetcher.Forget(response)
+		return nil, fetch.BadReply(v.service, "it isn't the JSON that was asked for")
+	}
 	return &http.Response{StatusCode: response.Status, Header: http.Header{}, Body: io.NopCloser(bytes.NewReader(data)), Request: request}, err
 }
 

@@ -76,11 +76,11 @@ type packageName struct {
 
 type stub struct{ ID, Modified string }
 
-type batchReply struct {
-	Results []struct {
-		Vulns         []stub
-		NextPageToken string `json:"next_page_token"`
-	}
+type batchReply struct{ Results []*queryResult }
+
+type queryResult struct {
+	Vulns         []stub
+	NextPageToken string `json:"next_page_token"`
 }
 
 func ecosystemName(ecosystem checks.Ecosystem) string {
@@ -99,7 +99,9 @@ func (c *Client) list(ctx context.Context, ecosystem checks.Ecosystem, packages 
 	for range limits.Pages {
 		body, _ := json.Marshal(map[string][]query{"queries": queries})
 		request := fetch.Request{Service: c.service, URL: c.service.URL + "/v1/querybatch", Body: body}
-		reply, err := fetch.JSON(ctx, c.fetcher, request, func(r *batchReply) bool { return len(r.Results) == len(queries) })
+		reply, err := fetch.JSON(ctx, c.fetcher, request, func(r *batchReply) bool {
+			return len(r.Results) == len(queries) && !slices.Contains(r.Results, nil)
+		})
 		if reply == nil {
 			return cmp.Or[error](err, fetch.BadReply(c.service, "it has no query route"))
 		}

@@ -43,6 +43,9 @@ func groupTwins(stubs []stub, records map[string]*record) []group {
 	var groups []group
 	for _, s := range stubs {
 		r := records[s.ID]
+		if r == nil && strings.HasPrefix(s.ID, "MAL-") { // the id says enough, and queries list no withdrawn record
+			r = &record{ID: s.ID}
+		}
 		if r == nil || r.Withdrawn != "" {
 			continue
 		}

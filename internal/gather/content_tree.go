@@ -1,0 +1,131 @@
+package gather
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/archive"
+	"github.com/mcpassay/mcpassay/internal/extract/source"
+	"github.com/mcpassay/mcpassay/internal/layout"
+	"github.com/mcpassay/mcpassay/internal/target"
+)
+
+func (j *job) readTree() (*content, error) {
+	server, err := j.server.get()
+	t, _ := j.ownTree.get()
+	if _, refused := errors.AsType[*target.Error](err); refused || t == nil {
+		return nil, err
+	}
+	read := func() (*content, bool, error) {
+		found, err := j.readServerFolder(t, server)
+		return found, !found.Borrowed, err
+	}
+	var found *content
+	if t.repo == nil {
+		found, _, err = read()
+	} else {
+		found, err = derive(j, j.contentKey(t.sum, t.dir, server.Dir), read)
+	}
+	found.Source = t.link(server.Dir)
+	if err == nil && t.repo != nil && j.needs&checks.NeedSurface != 0 {
+		err = j.findUnexported(t, server.Dir)
+	}
+	return found, err
+}
+
+func (j *job) readServerFolder(t *tree, server layout.Server) (*content, error) {
+	done, err := j.reserveReader()
+	if err != nil {
+		return &content{}, err
+	}
+	defer done()
+
+	// The server may lie below what the user named. The README there counts all
+	// the same, and so does code that is no other project's.
+	outer := func(name string) bool {
+		return layout.IsReadme(name) && layout.Dir(name) == t.dir || j.selects(name) && isSource(name) && t.index.IsStray(t.dir, name)
+	}
+	all, err := t.read(j.ctx, archive.Options{
+		Keep: func(name string) bool {
+			relative, within := layout.Within(server.Dir, name)
+			return within && j.selects(relative) || outer(name)
+		},
+		KeepScript: func(name string) bool {
+			relative, within := layout.Within(server.Dir, name)
+			return within && j.selectsScript(relative)
+		},
+	})
+	own := archive.Contents{Files: map[string][]byte{}, Unfollowed: all.Unfollowed}
+	stray := archive.Contents{Files: map[string][]byte{}}
+	for name, data := range all.Files {
+		if relative, within := layout.Within(server.Dir, name); within {
+			own.Files[relative] = data
+		} else {
+			relative, _ = layout.Within(t.dir, name)
+			stray.Files[relative] = data
+		}
+	}
+	published := t.packed || t.repo == nil && layout.Dir(server.ManifestFile) == server.Dir && layout.AsPublished(own.Files, server.Manifest)
+	found, readErr := j.interpret(own, published)
+	found.moveUnder(server.Dir)
+	if len(stray.Files) > 0 {
+		more, strayErr := j.interpret(stray, false)
+		more.moveUnder(t.dir)
+		found.Readmes, found.Loose = append(found.Readmes, more.Readmes...), append(found.Loose, more.Loose...)
+		found.Declarations, readErr = append(found.Declarations, more.Declarations...), cmp.Or(readErr, strayErr)
+	}
+	return found, cmp.Or(err, readErr)
+}
+
+func isSource(name string) bool {
+	return slices.Contains([]string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".tsx", ".py", ".go"}, path.Ext(name))
+}
+
+// findUnexported looks for code that .gitattributes keeps out of the tarball. It
+// costs a call, so it is done only where users would run a clone, not a package.
+func (j *job) findUnexported(t *tree, dir string) error {
+	if release, _ := j.release.get(); release != nil && !release.unpublished {
+		if elsewhere, _ := j.elsewhere.get(); !elsewhere {
+			return nil
+		}
+	}
+	paths, err := j.github.Paths(j.ctx, t.repo, cmp.Or(t.ref, t.repo.DefaultBranch))
+	if err != nil {
+		return err
+	}
+	unseen := map[string]bool{}
+	for _, name := range paths {
+		relative, within := layout.Within(dir, name)
+		if within && isSource(name) && !source.IsTestOrExample(relative) && !strings.HasPrefix(relative, ".") && !strings.Contains(relative, ".config.") {
+			unseen[name] = true
+		}
+	}
+	if _, err := t.read(j.ctx, archive.Options{Keep: func(name string) bool { delete(unseen, name); return false }}); err != nil || len(unseen) == 0 {
+		return err
+	}
+	return outage("hidden-files", "GitHub's tarball leaves out "+slices.Min(slices.Collect(maps.Keys(unseen)))+" (export-ignore); clone it and audit the folder")
+}
+
+// moveUnder makes every place relative to the tree's root.
+func (c *content) moveUnder(dir string) {
+	if dir == "" {
+		return
+	}
+	lists := [][]checks.Text{c.Readmes, c.Licenses, c.Loose}
+	for i := range c.Declarations {
+		declaration := &c.Declarations[i]
+		declaration.Location.File = path.Join(dir, declaration.Location.File)
+		declaration.Texts = slices.Clone(declaration.Texts)
+		lists = append(lists, declaration.Texts)
+	}
+	for _, texts := range lists {
+		for i := range texts {
+			texts[i].Location.File = path.Join(dir, texts[i].Location.File)
+		}
+	}
+}
