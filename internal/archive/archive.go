@@ -128,7 +128,7 @@ func (c *collector) read(name string, size int64, open func() (io.ReadCloser, er
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	// Reaching the end is what makes a zip compare its size and checksum.
-	if extra, err := io.CopyN(io.Discard, file, 1); extra > 0 || err != io.EOF {
+	if extra, err := io.CopyN(io.Discard, file, 1); extra > 0 || !errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s doesn't match its stated size or checksum", name)
 	}
 	if c.Visit != nil {

@@ -5,18 +5,15 @@ package gather
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
 	"runtime"
 	"sync"
 	"sync/atomic"
 
 	"github.com/mcpassay/mcpassay/checks"
-	"github.com/mcpassay/mcpassay/internal/archive"
 	"github.com/mcpassay/mcpassay/internal/cache"
 	"github.com/mcpassay/mcpassay/internal/fetch"
 	"github.com/mcpassay/mcpassay/internal/layout"
-	"github.com/mcpassay/mcpassay/internal/limits"
 	"github.com/mcpassay/mcpassay/internal/parallel"
 	"github.com/mcpassay/mcpassay/internal/provenance"
 	"github.com/mcpassay/mcpassay/internal/target"
@@ -217,55 +214,4 @@ func collect[T any](j *job, fact *checks.Fact[T], gather func() (*T, error)) fun
 		*fact = checks.Fact[T]{Value: value, Missing: j.missing(err)}
 		return fact.Missing
 	}
-}
-
-// missingError carries a ready reason for a missing fact.
-type missingError checks.Missing
-
-func (e *missingError) Error() string { return e.Message }
-
-// absent says that there is no such data.
-func absent(cause, message string) error { return &missingError{Cause: cause, Message: message} }
-
-// outage says that we couldn't find out.
-func outage(cause, message string) error {
-	return &missingError{Outage: true, Cause: cause, Message: message}
-}
-
-func isAbsent(err error) bool {
-	reason, ok := errors.AsType[*missingError](err)
-	return ok && !reason.Outage
-}
-
-// unlessAbsent keeps only an error that leaves something unknown.
-func unlessAbsent(err error) error {
-	if isAbsent(err) {
-		return nil
-	}
-	return err
-}
-
-// missing explains an error. One that isn't known to mean "no such data" is an outage.
-func (j *job) missing(err error) *checks.Missing {
-	if err == nil {
-		return nil
-	}
-	if reason, ok := errors.AsType[*missingError](err); ok {
-		return (*checks.Missing)(reason)
-	}
-	missing := &checks.Missing{Outage: true, Cause: "unreadable", Message: err.Error()}
-	if refusal, ok := errors.AsType[*target.Error](err); ok {
-		j.refusal.CompareAndSwap(nil, refusal)
-	} else if fault, ok := errors.AsType[*fetch.Error](err); ok {
-		missing.Cause = fault.Cause
-	} else if _, ok := errors.AsType[*limits.Error](err); ok {
-		missing.Cause = "limit"
-	} else if errors.Is(err, archive.ErrAmbiguous) {
-		missing.Cause = "ambiguous-archive"
-	} else if errors.Is(err, context.DeadlineExceeded) {
-		missing.Cause, missing.Message = "timeout", "time ran out; raise --timeout"
-	} else if errors.Is(err, context.Canceled) {
-		missing.Cause, missing.Message = "cancelled", "cancelled"
-	}
-	return missing
 }
