@@ -63,6 +63,9 @@ func (r *Report) checksWith(status checks.Status) []string {
 // headline tells problems from too little data, and says what would add data.
 func (r *Report) headline() string {
 	checked := fmt.Sprintf("%d of 100 points were checked.", r.Points.Checked)
+	if unfinished := len(r.checksWith(checks.Error)); unfinished > 0 && !r.is(scoring.Inconclusive) {
+		checked += " " + count(unfinished, "check") + " couldn't finish."
+	}
 	switch {
 	case r.Error != nil:
 		return r.Error.Message

@@ -3,8 +3,16 @@ package main
 
 import (
 	"os"
+	"runtime"
 
 	"github.com/mcpassay/mcpassay/cmd"
 )
 
-func main() { os.Exit(cmd.Main()) }
+func main() {
+	// The ballast is never touched, so it takes no memory. It spares a short run the
+	// collections of a tiny heap, without raising a large one's peak as GOGC would.
+	ballast := make([]byte, 16<<20)
+	status := cmd.Main()
+	runtime.KeepAlive(ballast)
+	os.Exit(status)
+}

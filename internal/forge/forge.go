@@ -26,7 +26,7 @@ var (
 	// These start GitHub paths that name no owner.
 	reserved = []string{"sponsors", "orgs", "users", "topics", "marketplace", "apps", "mcp", "settings", "features", "advisories"}
 	word     = regexp.MustCompile(`^[\w.~-]+$`)
-	scpLike  = regexp.MustCompile(`^(?:[a-z+]+://)?[\w.-]+@([\w.-]+):(\D.*|\d+\w*[^\d/].*)$`)
+	scpLike  = regexp.MustCompile(`^(?:[a-z+]+://|(?:[a-z+]+://)?[\w.-]+@)([\w.-]+):(\d*[A-Za-z_-][^@]*)$`)
 )
 
 // Parse reads a repository URL, an scp-like address, or npm's shorthands such as "o/r".

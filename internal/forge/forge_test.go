@@ -7,7 +7,8 @@ func TestParse(t *testing.T) {
 		"https://github.com/oven/kiln.js": {
 			"oven/kiln.js", "github:oven/kiln.js#v1", "git+https://github.com/oven/kiln.js.git", "git://github.com/oven/kiln.js.git",
 			"git+ssh://git@github.com/oven/kiln.js.git", "git+ssh://git@github.com:oven/kiln.js.git", "ssh://git@github.com:22/oven/kiln.js",
-			"git@github.com:oven/kiln.js.git", "http://WWW.GitHub.com/oven/kiln.js/tree/main/a", "git+https://github.com/oven/kiln.js.git@v1",
+			"git@github.com:oven/kiln.js.git", "https://github.com:oven/kiln.js", "https://me:pw@github.com/oven/kiln.js",
+			"http://WWW.GitHub.com/oven/kiln.js/tree/main/a", "git+https://github.com/oven/kiln.js.git@v1",
 		},
 		"https://github.com/3d/kiln":           {"git@github.com:3d/kiln.git"},
 		"https://gitlab.com/oven/kiln":         {"gitlab:oven/kiln"},
