@@ -22,10 +22,9 @@ const (
 	SourceLooseStrings = 500_000
 	// SourceSteps is the work of evaluating one language. Memory is paid for in steps too.
 	SourceSteps = 10_000_000
-	// SourceTaskSteps is the work for one top-level statement or entry function,
-	// and SourceHelperSteps for one call that declares nothing. Past either, the
-	// result is unknown.
-	SourceTaskSteps   = 400_000
+	// SourceTaskSteps is the work for one top-level statement or entry function. Past it, the result is unknown.
+	SourceTaskSteps = 400_000
+	// SourceHelperSteps is the same for one call that declares nothing.
 	SourceHelperSteps = 30_000
 	// SourceCallDepth is how deep calls are followed. A deeper one's result is unknown.
 	SourceCallDepth = 32
