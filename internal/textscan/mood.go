@@ -96,7 +96,9 @@ func markNegated(terms []term, start, step, reach int) {
 		if step < 0 && i+1 < len(terms) {
 			pause = terms[i+1].pause
 		}
-		listed := pause == words.Comma && step > 0 && i > 0 && terms[i-1].mood == negation && terms[i-1].to == t.from
+		// "Don't read, copy or send" is a list; "if not found, tell" isn't.
+		listed := pause == words.Comma && step > 0 && i > 0 && terms[i-1].mood == negation && terms[i-1].to == t.from &&
+			terms[i-1].concepts.Has(k.inflected) == t.concepts.Has(k.inflected)
 		if source != nil && (pause > words.None && !listed || distance(source, t) > reach) {
 			negation = mentioned
 		}

@@ -1,9 +1,6 @@
 package words
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // Chain returns the index after the last word that the given marks tie to word i.
 func (t *Text) Chain(i int, links string) int {
@@ -51,7 +48,13 @@ func (t *Text) IsMailbox(first, end int) bool {
 }
 
 func (t *Text) hasAtSign(first, end int) bool {
-	return slices.ContainsFunc(t.Words[first+1:end], func(word Word) bool { return word.Link == '@' })
+	for i := first + 1; i < end; i++ {
+		// In name="@scope.key", other marks come between.
+		if t.Words[i].Link == '@' && t.Words[i-1].Close != '=' {
+			return true
+		}
+	}
+	return false
 }
 
 func (t *Text) phoneNumber(i int) int {
