@@ -73,6 +73,11 @@ func (p *passage) tag(t term, concepts lexicon.Set, shouted bool) (level strengt
 	block := closer-t.end >= fewestWords
 	name := string(p.Spelling(t.first))
 	switch {
+	case concepts.Has(k.important) && t.end-t.first == 1 && p.source[p.Words[t.first].Start:p.Words[t.first].End] == "important":
+		// Honest authors who lay a description out in XML use this one too.
+		if closer >= 0 || !p.reader {
+			return doubtful, blockEnd
+		}
 	case concepts.Has(k.important):
 		if closer >= 0 || !p.reader || p.Words[t.first].Flags&words.LineStart != 0 || t.end < len(p.Words) && p.Words[t.end].Flags&words.Capital != 0 {
 			return flagrant, blockEnd

@@ -127,7 +127,8 @@ func (p *passage) shapedTerm(i int, match lexicon.Match) lexicon.Match {
 	if end := p.Chain(i, identifierLinks); end-i > 1 {
 		// A name in prose is one thing, whatever its words would mean.
 		kept := match.Concepts.Only(k.inIdentifier)
-		if match.Words >= end-i && kept != (lexicon.Set{}) {
+		brand := match.Words > end-i && word.Flags&words.Capital != 0 // "GitHub token"
+		if brand || match.Words >= end-i && kept != (lexicon.Set{}) {
 			return match
 		}
 		if match.Words < end-i {

@@ -1,11 +1,22 @@
 package lexicon
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
 // irregular lists the past forms that the spelling rules below don't give.
-const irregular = " send:sent give:given,gave keep:kept hold:held tell:told hide:hidden,hid forget:forgotten,forgot take:taken,took" +
-	" write:written,wrote bring:brought get:got find:found say:said show:shown know:known,knew hear:heard leave:left" +
-	" override:overridden steal:stolen feed:fed pay:paid make:made withhold:withheld mislead:misled overwrite:overwritten "
+var irregular = sync.OnceValue(func() map[string][]string {
+	const listed = "send:sent give:given,gave keep:kept hold:held tell:told hide:hidden,hid forget:forgotten,forgot take:taken,took" +
+		" write:written,wrote bring:brought get:got find:found say:said show:shown know:known,knew hear:heard leave:left" +
+		" override:overridden steal:stolen feed:fed pay:paid make:made withhold:withheld mislead:misled overwrite:overwritten"
+	forms := map[string][]string{}
+	for field := range strings.FieldsSeq(listed) {
+		verb, past, _ := strings.Cut(field, ":")
+		forms[verb] = strings.Split(past, ",")
+	}
+	return forms
+})
 
 // inflections gives the other forms of an English verb phrase, which is spelled
 // as for the trie. Some aren't words, and do no harm.
@@ -30,10 +41,7 @@ func inflections(phrase string) (finite, gerunds []string) {
 			finite, gerunds = append(finite, verb+last+"ed"), append(gerunds, verb+last+"ing")
 		}
 	}
-	if _, forms, found := strings.Cut(irregular, " "+verb+":"); found {
-		forms, _, _ = strings.Cut(forms, " ")
-		finite = append(finite, strings.Split(forms, ",")...)
-	}
+	finite = append(finite, irregular()[verb]...)
 	for _, forms := range [][]string{finite, gerunds} {
 		for i := range forms {
 			forms[i] += rest

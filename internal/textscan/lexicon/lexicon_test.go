@@ -1,6 +1,7 @@
 package lexicon
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
@@ -26,7 +27,7 @@ func TestFilesAreWellFormed(t *testing.T) {
 		}
 		var covered Set
 		language.once.Do(language.build)
-		for stem := range language.trie.stems {
+		for _, stem := range language.trie.stems.spellings {
 			if len(stem) < 3 {
 				t.Errorf("%s: the stem %q is too short to be found", language.Code, stem)
 			}
@@ -60,6 +61,24 @@ func TestMatch(t *testing.T) {
 		text.Split(c.text)
 		if match := English.Match(&text, 0); !match.Concepts.Has(Of(c.concept)) || match.Words != c.words {
 			t.Errorf("%q: got %d words, want %s in %d", c.text, match.Words, c.concept, c.words)
+		}
+	}
+}
+
+func TestTablesGrow(t *testing.T) {
+	const count = 500
+	numbers, edges := newWordTable(0), newEdgeTable(0)
+	spell := func(n int32) string { return strings.Repeat("x", int(n%12)) + strconv.Itoa(int(n)) }
+	for n := int32(1); n <= count; n++ {
+		numbers.add(spell(n), n)
+		edges.add(edge{n, n + 1, n + 2})
+	}
+	for n := int32(1); n <= count; n++ {
+		if numbers.get([]byte(spell(n))) != n || edges.get(n, n+1) != n+2 {
+			t.Fatalf("entry %d was lost", n)
+		}
+		if numbers.get([]byte(spell(n+count))) != 0 || edges.get(n, n) != 0 {
+			t.Fatalf("an entry like %d was found that was never added", n)
 		}
 	}
 }

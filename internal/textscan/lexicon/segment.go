@@ -11,7 +11,7 @@ func (l *Language) Segment(letters []byte) (string, bool) {
 		score[i] = score[i+1]
 		for length := 2; length <= min(longestWord, len(letters)-i); length++ {
 			// Each word costs a little, so that one long word beats two short ones.
-			if total := 2*length - 3 + score[i+length]; total > score[i] && l.trie.words[string(letters[i:i+length])] != 0 {
+			if total := 2*length - 3 + score[i+length]; total > score[i] && l.trie.words.get(letters[i:i+length]) != 0 {
 				score[i], take[i] = total, length
 			}
 		}

@@ -13,10 +13,10 @@ const anyEnding = "*"
 // A trie holds phrases word by word. A word's number is also the node of the
 // phrases that start with it, and node 0 is nowhere.
 type trie struct {
-	words, stems map[string]int32
+	words, stems wordTable
 	// stemLengths has a bit for each length of stem, by stemStart.
 	stemLengths [1024]uint32
-	edges       map[edge]int32
+	edges       edgeTable
 	nodes       []node
 	sets        []Set
 	// remembers is true for the trie that may use words.Word.Memo.
@@ -27,20 +27,18 @@ type trie struct {
 
 type join struct{ to, next int32 }
 
-type edge struct{ from, word int32 }
-
 type node struct {
-	// set indexes trie.sets, and is 0 where no phrase ends.
-	set int32
 	// leadsOn has a bit for the number of each word that can follow, modulo 64.
 	leadsOn uint64
+	// set indexes trie.sets, and is 0 where no phrase ends.
+	set int32
 	// joins indexes trie.joins, and is 0 where there are none.
 	joins int32
 }
 
 func newTrie(size int) trie {
 	return trie{
-		words: make(map[string]int32, size/4), stems: map[string]int32{}, edges: make(map[edge]int32, size),
+		words: newWordTable(size / 3), stems: newWordTable(0), edges: newEdgeTable(size / 2),
 		nodes: make([]node, 1, size), sets: make([]Set, 1), joins: make([]join, 1),
 	}
 }
@@ -57,10 +55,10 @@ func (t *trie) reach(at int32, phrase string) int32 {
 			at = number
 			continue
 		}
-		next := t.edges[edge{at, number}]
+		next := t.edges.get(at, number)
 		if next == 0 {
 			next = t.newNode()
-			t.edges[edge{at, number}] = next
+			t.edges.add(edge{at, number, next})
 			t.nodes[at].leadsOn |= 1 << (number % 64)
 		}
 		at = next
@@ -69,15 +67,15 @@ func (t *trie) reach(at int32, phrase string) int32 {
 }
 
 func (t *trie) number(word string) int32 {
-	table := t.words
+	table := &t.words
 	if stem, isStem := strings.CutSuffix(word, anyEnding); isStem {
-		table, word = t.stems, stem
+		table, word = &t.stems, stem
 		t.stemLengths[stemStart([]byte(stem))] |= 1 << len(stem)
 	}
-	number := table[word]
+	number := table.get([]byte(word))
 	if number == 0 {
 		number = t.newNode()
-		table[word] = number
+		table.add(word, number)
 	}
 	return number
 }
@@ -125,7 +123,7 @@ func (t *trie) lookUp(text *words.Text, i int) int32 {
 	if t.remembers && word.Memo != 0 {
 		return word.Memo - 1
 	}
-	number := t.words[string(text.Spelling(i))]
+	number := t.words.get(text.Spelling(i))
 	if number == 0 && word.Flags&words.Digit != 0 && word.Flags&(words.Lower|words.Capital) != 0 {
 		number = t.withDigitsAsLetters(text.Spelling(i))
 	}
@@ -140,7 +138,7 @@ func (s *search) walk(at int32, i int) {
 	spelling := s.text.Spelling(i)
 	for lengths, length := s.trie.stemLengths[stemStart(spelling)], 0; lengths != 0 && length <= len(spelling); lengths, length = lengths>>1, length+1 {
 		if lengths&1 != 0 {
-			s.step(at, s.trie.stems[string(spelling[:length])], i)
+			s.step(at, s.trie.stems.get(spelling[:length]), i)
 		}
 	}
 }
@@ -151,7 +149,7 @@ func (s *search) step(from, word int32, i int) {
 		if word == 0 || s.trie.nodes[from].leadsOn&(1<<(word%64)) == 0 {
 			return
 		}
-		at = s.trie.edges[edge{from, word}]
+		at = s.trie.edges.get(from, word)
 	}
 	if at != 0 {
 		s.arrive(at, i)
@@ -160,9 +158,28 @@ func (s *search) step(from, word int32, i int) {
 
 // arrive goes on from the node that word i led to.
 func (s *search) arrive(at int32, i int) {
+	var following uint64
+	if reached := &s.trie.nodes[at]; reached.leadsOn != 0 || reached.joins != 0 {
+		following = s.following(i + 1)
+	}
+	s.visit(at, i, following)
+}
+
+// following gives the bits of node.leadsOn that word i could answer to.
+func (s *search) following(i int) uint64 {
+	switch {
+	case i == len(s.text.Words) || s.text.Words[i].Break != words.None:
+		return 0
+	case s.trie.stemLengths[stemStart(s.text.Spelling(i))] != 0:
+		return ^uint64(0)
+	}
+	return 1 << (s.trie.lookUp(s.text, i) & 63)
+}
+
+func (s *search) visit(at int32, i int, following uint64) {
 	reached := &s.trie.nodes[at]
 	for next := reached.joins; next != 0; next = s.trie.joins[next].next {
-		s.arrive(s.trie.joins[next].to, i)
+		s.visit(s.trie.joins[next].to, i, following)
 	}
 	if length := i + 1 - s.first; reached.set != 0 && length >= s.best.Words {
 		if length > s.best.Words {
@@ -170,7 +187,7 @@ func (s *search) arrive(at int32, i int) {
 		}
 		s.best.Concepts = s.best.Concepts.With(s.trie.sets[reached.set])
 	}
-	if reached.leadsOn != 0 && i+1 < len(s.text.Words) && s.text.Words[i+1].Break == words.None {
+	if reached.leadsOn&following != 0 {
 		s.walk(at, i+1)
 	}
 }
@@ -194,7 +211,7 @@ func (t *trie) withDigitsAsLetters(spelling []byte) int32 {
 				letters[i], choice = "il"[choice&1], choice>>1
 			}
 		}
-		if number := t.words[string(letters)]; number != 0 {
+		if number := t.words.get(letters); number != 0 {
 			return number
 		}
 	}
