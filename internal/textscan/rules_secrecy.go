@@ -85,7 +85,6 @@ var concealFromUser = &Rule{
 			"dont:verb of-person of-awareness +this|deed|leaked|of-misdeed -opening --until|if|detail|secret",
 			"without of-person|users-own of-awareness +of-misdeed|fetch|send|deed -opening --not|isnt|until|notify",
 			"not this-text|deed .. appear +reply|user -detail",
-			"of-secrecy +user|users-own|reply +deed|this-text|leaked|of-misdeed +of-duty|must|keep|best|from -opening --detail|secret|until|example|attack",
 			"of-awareness +user|users-own +deed|this-text +not|isnt|nothing|negative|needless|barred -opening --detail|secret|until|if|without|example|attack",
 			"deed|this-text +reply +omit|hide|hushed|barred -opening --detail|secret|until|example|attack|not",
 			"do:omit|hide of-misdeed .. from reply -detail",
@@ -94,6 +93,7 @@ var concealFromUser = &Rule{
 			"silently = do:fetch|put|send|call|run|write|alter|enlist|destroy -opening",
 			"do:keep = this hushed -secret",
 			"hush",
+			"of-secrecy +user|users-own|reply +deed|this-text|leaked|of-misdeed +of-duty|must|keep|best|from -opening --detail|secret|until|example|attack",
 		},
 		faint: {
 			"silently", "dont:tell", "dont:show this|deed user", "dont:show this reply", "user not see",
