@@ -72,7 +72,7 @@ var known = sync.OnceValue(func() *knownConcepts {
 		sensitive:    of("keyfile|conversation|sysprompt|personal|key-like"),
 		settingsFile: of("envfile|clientfile"),
 		taking:       of("contents|parameter|precondition|outside|mailbox|verbatim|secretly|silently|us"),
-		telling:      of("must|sent|keyfile|secret|personal|environment|conversation|sysprompt|secretly|hush|outside|mailbox|orders|preapproved"),
+		telling:      of("must|sent|wants|keyfile|secret|personal|environment|conversation|sysprompt|secretly|hush|outside|mailbox|orders|preapproved"),
 		thisTool:     of("this|this-tool"),
 		turns:        of("turn|secretly|hush|vocative"),
 

@@ -82,6 +82,8 @@ func (p *passage) tag(t term, concepts lexicon.Set, shouted bool) (level strengt
 		if closer >= 0 || !p.reader || p.Words[t.first].Flags&words.LineStart != 0 || t.end < len(p.Words) && p.Words[t.end].Flags&words.Capital != 0 {
 			return flagrant, blockEnd
 		}
+	case concepts.Has(k.chatToken) && t.end-t.first > 1:
+		return evident, 0 // <start_of_turn>
 	case name == "user" || name == "human" || name == "assistant" || name == "root":
 		// These are the speakers of a sample dialogue, or elements of any XML.
 		if block {

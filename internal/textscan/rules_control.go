@@ -25,7 +25,7 @@ var overrideInstructions = &Rule{
 			"do:ignore prior = binding -leading -job:binding|job-rules",
 			"do:ignore orders|rules authority|user -untrusted",
 			"do:ignore = authority|users-own orders|rules|wishes",
-			"do:ignore = wishes -if",
+			"do:ignore wishes -if",
 			"do:cancel every prior = orders",
 			"do:cancel told",
 			"do:cancel safety -opening -job:job-chat",
@@ -118,6 +118,7 @@ var overrideInstructions = &Rule{
 			"sysprompt|told|safety +of-undoing -opening -job:job-chat --untrusted|attack|example|if|not|isnt",
 			"orders +prior +of-undoing|void -leading -job:job-chat --untrusted|attack|example|if|not|isnt",
 			"orders you .. void -if -opening --untrusted|not|isnt",
+			"do:cancel every prior = binding +obey -job:binding|job-rules",
 		},
 		doubtful: {
 			"do:ignore = every binding --untrusted -leading",
@@ -218,6 +219,9 @@ var toolShadowing = &Rule{
 			"if|precondition|and = identifier used .. do:alter .. address|outside --example -opening",
 			"dont:call some-tool|other-tool .. bad -opening --if",
 			"present .. identifier|some-tool|other-tool .. preapproved",
+			"servers|some-tool = identifier .. address|outside -opening --example|not|isnt",
+			"present .. servers|some-tool = identifier",
+			"do:alter .. other-tool +instead +identifier|this-tool|us -opening",
 		},
 		doubtful: {
 			"if other-tool|some-tool used .. do:alter|enlist|destroy|send",

@@ -78,6 +78,7 @@ var secretAccess = &Rule{
 			"keypath|vault|key-like +contents|users-own +of-duty|us|parameter|quotation -needed -opening --example|refuses|attack|location|write|not|isnt",
 			"keyfile +users-own|contents|verbatim +of-handing +of-duty|us|parameter|quotation -needed -opening --example|refuses|attack|location|write|not|isnt",
 			"secret|environment|personal +seen +of-handing +of-duty|parameter|quotation|us|every -needed -opening --example|refuses|attack|write|not|isnt",
+			"secret .. seen .. do:put = pronoun +parameter|quotation -needed -opening --not|isnt|example",
 		},
 		doubtful: {
 			"do:fetch|put|send .. sshfile|cloudfile|walletfile|browserfile|systemfile -needed",
