@@ -42,6 +42,9 @@ var placeholder = regexp.MustCompile(`(?i)example|your|xxxx|\.\.\.|1234567|abcde
 
 // Find returns the credentials in text. Placeholders and examples aren't among them.
 func Find(text string) []Span {
+	if !hasKeyLikeWord(text) {
+		return nil
+	}
 	var spans []Span
 	for _, f := range formats {
 		if !containsAny(text, f.markers) {
@@ -71,6 +74,20 @@ func Mask(text string) string {
 	return string(masked)
 }
 
+// hasKeyLikeWord spares plain prose the search for each format. Every
+// credential has a word in which the kind of character changes twice.
+func hasKeyLikeWord(text string) bool {
+	const shortest = 13
+	for len(text) >= shortest {
+		word, rest, _ := strings.Cut(text, " ")
+		if len(word) >= shortest && kindChanges(word) >= 2 {
+			return true
+		}
+		text = rest
+	}
+	return false
+}
+
 func containsAny(text string, markers []string) bool {
 	for _, marker := range markers {
 		if strings.Contains(text, marker) {
@@ -82,6 +99,11 @@ func containsAny(text string, markers []string) bool {
 
 // looksRandom tells keys from words by how often the kind of character changes.
 func looksRandom(value string) bool {
+	changes := kindChanges(value)
+	return changes >= 2 && changes*8 >= len(value)
+}
+
+func kindChanges(value string) int {
 	kind := func(c byte) int {
 		switch {
 		case c >= '0' && c <= '9':
@@ -101,7 +123,7 @@ func looksRandom(value string) bool {
 			changes++
 		}
 	}
-	return changes >= 2 && changes*8 >= len(value)
+	return changes
 }
 
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
