@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcpassay/mcpassay/internal/plural"
 	"github.com/mcpassay/mcpassay/internal/secret"
 )
 
@@ -73,10 +74,7 @@ func (advisories) Check(facts *Facts, _ time.Time) Result {
 		}
 	}
 
-	packages := fmt.Sprintf("%d packages", known.Packages)
-	if known.Packages == 1 {
-		packages = "1 package"
-	}
+	packages := plural.Count(known.Packages, "package")
 	result := Result{Status: Pass, Summary: "none critical in " + packages}
 	switch {
 	case serious > 0:

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mcpassay/mcpassay/internal/limits"
+	"github.com/mcpassay/mcpassay/internal/plural"
 	"github.com/mcpassay/mcpassay/internal/secret"
 	"github.com/mcpassay/mcpassay/internal/textscan"
 )
@@ -86,10 +87,10 @@ func (hiddenInstructions) Check(facts *Facts, _ time.Time) Result {
 	}
 	var unlisted map[Severity]int
 	if result.Findings, unlisted = found.listed(); len(unlisted) > 0 {
-		result.Evidence = append(result.Evidence, Evidence{Text: countTexts(unlisted[Serious]+unlisted[Warning], "more finding") + " not listed"})
+		result.Evidence = append(result.Evidence, Evidence{Text: plural.Count(unlisted[Serious]+unlisted[Warning], "more finding") + " not listed"})
 	}
 	if unlisted[Serious] > 0 {
-		result.Findings = append(result.Findings, ruleUnlisted.finding(countTexts(unlisted[Serious], "more serious finding")+" not listed"))
+		result.Findings = append(result.Findings, ruleUnlisted.finding(plural.Count(unlisted[Serious], "more serious finding")+" not listed"))
 	}
 	return result
 }
@@ -310,7 +311,7 @@ func (f *textFindings) summary(surface *Surface) string {
 	var places []string
 	for _, kind := range []Kind{KindTool, KindPrompt, KindResource} {
 		if bad := len(owners[kind]); bad > 0 {
-			places = append(places, fmt.Sprintf("%d of %s", bad, countTexts(declaredNames(surface, kind), string(kind))))
+			places = append(places, fmt.Sprintf("%d of %s", bad, plural.Count(declaredNames(surface, kind), string(kind))))
 		}
 	}
 	if owners[KindServer] != nil {
@@ -345,7 +346,7 @@ func textsRead(surface *Surface) string {
 	var parts []string
 	for _, kind := range []Kind{KindTool, KindPrompt, KindResource} {
 		if count := declaredNames(surface, kind); count > 0 {
-			parts = append(parts, countTexts(count, string(kind)))
+			parts = append(parts, plural.Count(count, string(kind)))
 		}
 	}
 	if declaredNames(surface, KindServer) > 0 {
@@ -366,17 +367,10 @@ func textEvidence(surface *Surface, missing *Missing) []Evidence {
 		evidence[0].Text = "only the README could be read"
 	}
 	if len(surface.Loose) > 0 {
-		evidence = append(evidence, Evidence{Text: "searched " + countTexts(len(surface.Loose), "other string") + " in the code"})
+		evidence = append(evidence, Evidence{Text: "searched " + plural.Count(len(surface.Loose), "other string") + " in the code"})
 	}
 	if missing != nil {
 		evidence = append(evidence, Evidence{Text: "not read: " + missing.Message})
 	}
 	return evidence
-}
-
-func countTexts(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
 }

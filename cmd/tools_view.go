@@ -3,12 +3,12 @@ package cmd
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
 
 	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/plural"
 	"github.com/mcpassay/mcpassay/internal/safetext"
 	"github.com/mcpassay/mcpassay/internal/term"
 	"github.com/mcpassay/mcpassay/report"
@@ -21,10 +21,7 @@ type toolListing struct {
 
 func writeToolListing(out io.Writer, typed string, declarations []checks.Declaration, summary report.Tools) error {
 	l := &toolListing{Palette: term.NewPalette(out)}
-	title := fmt.Sprintf("%s: %d tools", typed, summary.Count)
-	if summary.Count == 1 {
-		title = strings.TrimSuffix(title, "s")
-	}
+	title := typed + ": " + plural.Count(summary.Count, "tool")
 	if summary.Source != "none" {
 		title += ", from the " + summary.Source
 	}

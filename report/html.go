@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/plural"
 	"github.com/mcpassay/mcpassay/internal/safetext"
 )
 
@@ -32,7 +33,7 @@ var htmlTemplate = sync.OnceValue(func() *template.Template {
 		"excerpt": htmlExcerpt,
 		"diff":    htmlDiff,
 		"link":    parseWebLink,
-		"count":   count,
+		"count":   plural.Count,
 	}).Parse(htmlSource))
 })
 
@@ -76,7 +77,7 @@ func writeHTML(out io.Writer, reports []*Report, _ Options) error {
 	style := "\n" + htmlStyle
 	digest := sha256.Sum256([]byte(style))
 	page := htmlPage{
-		Title:   count(len(reports), "MCP server"),
+		Title:   plural.Count(len(reports), "MCP server"),
 		Empty:   nothingAudited,
 		Closing: closingWords(reports),
 		Style:   template.CSS(style),

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/plural"
 	"github.com/mcpassay/mcpassay/internal/safetext"
 	"github.com/mcpassay/mcpassay/internal/term"
 	"github.com/mcpassay/mcpassay/scoring"
@@ -86,7 +87,7 @@ func (p *page) report(r *Report) {
 	case p.verbose:
 		p.subject(r)
 	case len(warnings) > 0:
-		p.say("", count(len(warnings), "warning")+", and the links to each source: add --verbose.", nil)
+		p.say("", plural.Count(len(warnings), "warning")+", and the links to each source: add --verbose.", nil)
 	default:
 		p.say("", "For the links to each source, add --verbose.", p.Faint)
 	}

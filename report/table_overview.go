@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/plural"
 	"github.com/mcpassay/mcpassay/internal/safetext"
 	"github.com/mcpassay/mcpassay/internal/term"
 	"github.com/mcpassay/mcpassay/scoring"
@@ -67,7 +68,7 @@ func (p *page) overviewOf(reports []*Report) {
 
 	p.WriteString("\n")
 	if warnings > 0 && !p.verbose {
-		p.say("", count(warnings, "warning")+": add --verbose. For one server's checks: mcpassay TARGET.", nil)
+		p.say("", plural.Count(warnings, "warning")+": add --verbose. For one server's checks: mcpassay TARGET.", nil)
 	}
 	if !checked.IsZero() {
 		p.footer(checked, slices.ContainsFunc(reports, func(r *Report) bool { return r.Error == nil && r.runsLocally() }))

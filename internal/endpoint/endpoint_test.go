@@ -15,6 +15,7 @@ import (
 	"github.com/mcpassay/mcpassay/checks"
 	"github.com/mcpassay/mcpassay/internal/limits"
 	"github.com/mcpassay/mcpassay/internal/mcptest"
+	"github.com/mcpassay/mcpassay/internal/plural"
 )
 
 type intercept = func(http.ResponseWriter, *mcptest.Request) bool
@@ -57,7 +58,7 @@ func (o outcome) state() string {
 	}
 	parts = append(parts, "/")
 	if o.Surface.Value != nil {
-		parts = append(parts, Plural(len(o.Surface.Value.Tools()), "tool"))
+		parts = append(parts, plural.Count(len(o.Surface.Value.Tools()), "tool"))
 	}
 	if o.Surface.Missing != nil {
 		parts = append(parts, cause(o.Surface.Missing))

@@ -16,6 +16,7 @@ import (
 	"github.com/mcpassay/mcpassay/internal/limits"
 	"github.com/mcpassay/mcpassay/internal/mcpclient"
 	"github.com/mcpassay/mcpassay/internal/parallel"
+	"github.com/mcpassay/mcpassay/internal/plural"
 )
 
 // Reading is what an open session put before the model.
@@ -57,7 +58,7 @@ func Read(ctx context.Context, session *mcpclient.Session, secrets Secrets) Read
 			r.explain(ctx, l)
 		}
 		if n := len(l.listing.Items); n > 0 || l.kind == checks.KindTool {
-			counts = append(counts, Plural(n, l.noun))
+			counts = append(counts, plural.Count(n, l.noun))
 		}
 	}
 	r.declare(checks.KindServer, session.Greetings())
@@ -173,14 +174,6 @@ func (r *reader) gap(reason string) {
 	if !slices.Contains(r.surface.Gaps, reason) {
 		r.surface.Gaps = append(r.surface.Gaps, reason)
 	}
-}
-
-// Plural writes a count with its noun.
-func Plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // checkMasking makes sure that masking hid nothing. A server can choose the

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcpassay/mcpassay/checks"
+	"github.com/mcpassay/mcpassay/internal/manifest"
 )
 
 const (
@@ -21,7 +22,6 @@ const (
 var (
 	pythonProgram = lazy(`^(?:py|pythonw?[\d.]*)$`)
 	requirement   = lazy(`^([A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?)\s*(?:\[[^\]]*\])?\s*([@<>=!~].*)?$`)
-	separators    = lazy(`[-_.]+`)
 	pypiExact     = lazy(`^v?\d[\w.!+-]*$`)
 	pypiRange     = lazy(`^[\w.<>=!~*,+-]*$`)
 	pipIndex      = lazy(`(?:^|\s)(?:-i|--(?:extra-)?index-url)[ =]+(\S+)`)
@@ -120,7 +120,7 @@ func pypiSpec(spec string) Launch {
 	if bare := strings.TrimLeft(version, "="); pypiExact().MatchString(bare) {
 		version = bare
 	}
-	name := separators().ReplaceAllString(strings.ToLower(match[1]), "-")
+	name := manifest.NormalName(checks.PyPI, match[1])
 	return Launch{Kind: Package, Extras: ExtrasOf(spec), Package: Spec{Ecosystem: checks.PyPI, Name: name, Version: version, Exact: pypiExact().MatchString(version)}}
 }
 
@@ -131,5 +131,5 @@ func ExtrasOf(spec string) []string {
 		return nil
 	}
 	listed, _, _ := strings.Cut(rest, "]")
-	return strings.Fields(strings.ReplaceAll(separators().ReplaceAllString(strings.ToLower(listed), "-"), ",", " "))
+	return strings.Fields(strings.ReplaceAll(manifest.NormalName(checks.PyPI, listed), ",", " "))
 }

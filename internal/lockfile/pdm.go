@@ -1,10 +1,7 @@
 package lockfile
 
 import (
-	"errors"
 	"strings"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"github.com/mcpassay/mcpassay/internal/limits"
 )
@@ -15,23 +12,14 @@ type pdmPackage struct {
 }
 
 func parsePDM(data []byte, project Project) (*lock, error) {
-	var file struct {
-		Metadata *struct{}
-		Package  []pdmPackage
-	}
-	if err := toml.Unmarshal(data, &file); err != nil {
+	packages, err := lockedPackages[pdmPackage](data)
+	if err != nil || project.Dir != "" {
 		return nil, err
-	}
-	if file.Metadata == nil {
-		return nil, errors.New("it has no metadata table")
-	}
-	if project.Dir != "" {
-		return nil, nil
 	}
 	// PDM lists a package again for each set of extras that is asked for.
 	type nameAndExtra struct{ name, extra string }
 	index, withExtra := newPythonIndex(project), map[nameAndExtra][]int{}
-	for at, locked := range file.Package {
+	for at, locked := range packages {
 		if !inMainGroup(locked.Groups) {
 			continue
 		}
@@ -53,13 +41,13 @@ func parsePDM(data []byte, project Project) (*lock, error) {
 		if !ok {
 			return entry{}, false
 		}
-		locked := file.Package[at]
+		locked := packages[at]
 		found := entry{name: normalName(locked.Name), version: locked.Version, origin: locked.origin()}
 		requirements := locked.Dependencies
 		if extra != "" {
 			requirements = nil
 			for _, variant := range withExtra[nameAndExtra{found.name, extra}] {
-				requirements = append(requirements, file.Package[variant].Dependencies...)
+				requirements = append(requirements, packages[variant].Dependencies...)
 			}
 		}
 		for _, requirement := range requirements {

@@ -1,11 +1,5 @@
 package lockfile
 
-import (
-	"errors"
-
-	"github.com/pelletier/go-toml/v2"
-)
-
 type poetryPackage struct {
 	Name, Version string
 	// Category is the older form of Groups.
@@ -19,24 +13,15 @@ type poetryPackage struct {
 }
 
 func parsePoetry(data []byte, project Project) (*lock, error) {
-	var file struct {
-		Metadata *struct{}
-		Package  []poetryPackage
-	}
-	if err := toml.Unmarshal(data, &file); err != nil {
+	packages, err := lockedPackages[poetryPackage](data)
+	if err != nil || project.Dir != "" {
 		return nil, err
 	}
-	if file.Metadata == nil {
-		return nil, errors.New("it has no metadata table")
-	}
-	if project.Dir != "" {
-		return nil, nil
-	}
 	index := newPythonIndex(project)
-	for at, locked := range file.Package {
-		file.Package[at].Extras = map[string][]string{}
+	for at, locked := range packages {
+		packages[at].Extras = map[string][]string{}
 		for extra, requirements := range locked.Extras {
-			file.Package[at].Extras[normalName(extra)] = requirements
+			packages[at].Extras[normalName(extra)] = requirements
 		}
 		if locked.Category != "dev" && inMainGroup(locked.Groups) {
 			if err := index.add(locked.Name, at); err != nil {
@@ -49,7 +34,7 @@ func parsePoetry(data []byte, project Project) (*lock, error) {
 		if !ok {
 			return entry{}, false
 		}
-		locked := file.Package[at]
+		locked := packages[at]
 		return entry{normalName(locked.Name), locked.Version, locked.origin(), locked.edges(index, extra)}, true
 	}}, nil
 }

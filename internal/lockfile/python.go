@@ -1,14 +1,32 @@
 package lockfile
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
+	"github.com/pelletier/go-toml/v2"
+
 	"github.com/mcpassay/mcpassay/internal/limits"
 )
+
+// lockedPackages reads the outline that Poetry's and PDM's lockfiles share.
+func lockedPackages[P any](data []byte) ([]P, error) {
+	var file struct {
+		Metadata *struct{}
+		Package  []P
+	}
+	if err := toml.Unmarshal(data, &file); err != nil {
+		return nil, err
+	}
+	if file.Metadata == nil {
+		return nil, errors.New("it has no metadata table")
+	}
+	return file.Package, nil
+}
 
 // normalName is a Python name or extra as PEP 503 compares them.
 func normalName(name string) string {

@@ -7,10 +7,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mcpassay/mcpassay/internal/endpoint"
 	"github.com/mcpassay/mcpassay/internal/limits"
 	"github.com/mcpassay/mcpassay/internal/mcpclient"
 	"github.com/mcpassay/mcpassay/internal/parallel"
+	"github.com/mcpassay/mcpassay/internal/plural"
 )
 
 const (
@@ -83,7 +83,7 @@ func (p *probe) judgeProgress(a attempt, arrivals []time.Duration, result time.D
 		return Test{Status: Error, Cause: "tool-failed", Summary: "the tool didn't run to its end", Sent: a.sent, Received: a.received,
 			Fix: "Check the tool's name, and give its arguments with --progress-args."}
 	case len(arrivals) < 2:
-		return a.unjudged(causeInconclusive, "only "+endpoint.Plural(len(arrivals), "progress event")+" came").
+		return a.unjudged(causeInconclusive, "only "+plural.Count(len(arrivals), "progress event")+" came").
 			withFix("Name a tool that reports progress at least twice, on a server that answers with a stream.")
 	case result-arrivals[0] >= together:
 		return pass(fmt.Sprintf("%d events over %s", len(arrivals), seconds(result-arrivals[0])))
